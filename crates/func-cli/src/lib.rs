@@ -64,6 +64,14 @@ pub fn command() -> clap::Command {
     conventions::apply(Cli::command())
 }
 
+/// As much of that tree as it takes to parse `arguments`.
+fn command_for(arguments: &[OsString]) -> clap::Command {
+    match arguments.get(1).and_then(|name| Command::definition(name.to_str()?)) {
+        Some(named) => conventions::apply(Globals::augment_args(clap::Command::new("func").subcommand(named))),
+        None => command(),
+    }
+}
+
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
     commands::completion::answer_shell();
@@ -76,12 +84,27 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
     if plugin::is_asked_for_candidates(arguments) {
         return Printer::default().lines(plugin::candidates(arguments));
     }
-    let tree = || plugin::rename(command(), arguments);
+    let tree = || plugin::rename(command_for(arguments), arguments);
     let matches = conventions::parse(tree, arguments)
         .map_err(|failure| if commands::diff::is_asked_for(arguments) { failure.into_trouble() } else { failure })?;
     let cli = Cli::from_arg_matches(&matches)?;
     match cli.command {
         Some(chosen) => chosen.run(&Session::new(cli.globals, matches)),
         None => Ok(tree().print_help()?),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_alone_is_what_it_is_in_the_whole_tree() {
+        for name in command().get_subcommands().map(clap::Command::get_name) {
+            let arguments = ["func", name, "--help"].map(OsString::from);
+            let help = |tree: clap::Command| tree.try_get_matches_from(&arguments).unwrap_err().to_string();
+            assert_eq!(command_for(&arguments).get_subcommands().count(), 1);
+            assert_eq!(help(command_for(&arguments)), help(command()));
+        }
     }
 }

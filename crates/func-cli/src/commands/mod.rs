@@ -28,77 +28,68 @@ mod tkn_tasks;
 mod validate;
 mod version;
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 
 use crate::{failure::Failure, session::Session};
 
-/// In the order of `func --help`.
-#[derive(Debug, Subcommand)]
-#[allow(clippy::large_enum_variant, reason = "there is one in a process")]
-pub(crate) enum Command {
-    #[command(visible_alias = "init")]
-    Create(create::Create),
-    Run(run::Run),
-    Build(build::Build),
-    Deploy(deploy::Deploy),
-    Diff(diff::Diff),
-    Invoke(invoke::Invoke),
-    #[command(visible_alias = "ls")]
-    List(list::List),
-    #[command(visible_aliases = ["info", "desc"])]
-    Describe(describe::Describe),
-    Logs(logs::Logs),
-    #[command(visible_alias = "rm")]
-    Delete(delete::Delete),
-    Languages(languages::Languages),
-    Templates(templates::Templates),
-    #[command(visible_aliases = ["repo", "repositories"])]
-    Repository(repository::Repository),
-    Config(config::Config),
-    Subscribe(subscribe::Subscribe),
-    Validate(validate::Validate),
-    Migrate(migrate::Migrate),
-    Export(export::Export),
-    Import(import::Import),
-    #[command(visible_alias = "env")]
-    Environment(environment::Environment),
-    Doctor(doctor::Doctor),
-    Platform(platform::Platform),
-    Cache(cache::Cache),
-    TknTasks(tkn_tasks::TknTasks),
-    Completion(completion::Completion),
-    Version(version::Version),
+macro_rules! commands {
+    ($($(#[$settings:meta])* $name:literal => $variant:ident($arguments:ty),)*) => {
+        #[derive(Debug, Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "there is one in a process")]
+        pub(crate) enum Command {
+            $($(#[$settings])* #[command(name = $name)] $variant($arguments),)*
+        }
+
+        impl Command {
+            /// The flags of one command. Defining those of all takes a third of a quick command's time.
+            pub(crate) fn definition(name: &str) -> Option<clap::Command> {
+                match name {
+                    $($name => Some(<$arguments>::augment_args(clap::Command::new($name))),)*
+                    _ => None,
+                }
+            }
+
+            pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
+                match self {
+                    $(Self::$variant(command) => command.run(session),)*
+                }
+            }
+        }
+    };
 }
 
-impl Command {
-    pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
-        match self {
-            Self::Create(command) => command.run(session),
-            Self::Run(command) => command.run(session),
-            Self::Build(command) => command.run(session),
-            Self::Deploy(command) => command.run(session),
-            Self::Diff(command) => command.run(session),
-            Self::Invoke(command) => command.run(session),
-            Self::List(command) => command.run(session),
-            Self::Describe(command) => command.run(session),
-            Self::Logs(command) => command.run(session),
-            Self::Delete(command) => command.run(session),
-            Self::Languages(command) => command.run(session),
-            Self::Templates(command) => command.run(session),
-            Self::Repository(command) => command.run(session),
-            Self::Config(command) => command.run(session),
-            Self::Subscribe(command) => command.run(session),
-            Self::Validate(command) => command.run(session),
-            Self::Migrate(command) => command.run(session),
-            Self::Export(command) => command.run(session),
-            Self::Import(command) => command.run(session),
-            Self::Environment(command) => command.run(session),
-            Self::Doctor(command) => command.run(session),
-            Self::Platform(command) => command.run(session),
-            Self::Cache(command) => command.run(session),
-            Self::TknTasks(command) => command.run(session),
-            Self::Completion(command) => command.run(session),
-            Self::Version(command) => command.run(session),
-        }
-    }
+// In the order of `func --help`.
+commands! {
+    #[command(visible_alias = "init")]
+    "create" => Create(create::Create),
+    "run" => Run(run::Run),
+    "build" => Build(build::Build),
+    "deploy" => Deploy(deploy::Deploy),
+    "diff" => Diff(diff::Diff),
+    "invoke" => Invoke(invoke::Invoke),
+    #[command(visible_alias = "ls")]
+    "list" => List(list::List),
+    #[command(visible_aliases = ["info", "desc"])]
+    "describe" => Describe(describe::Describe),
+    "logs" => Logs(logs::Logs),
+    #[command(visible_alias = "rm")]
+    "delete" => Delete(delete::Delete),
+    "languages" => Languages(languages::Languages),
+    "templates" => Templates(templates::Templates),
+    #[command(visible_aliases = ["repo", "repositories"])]
+    "repository" => Repository(repository::Repository),
+    "config" => Config(config::Config),
+    "subscribe" => Subscribe(subscribe::Subscribe),
+    "validate" => Validate(validate::Validate),
+    "migrate" => Migrate(migrate::Migrate),
+    "export" => Export(export::Export),
+    "import" => Import(import::Import),
+    #[command(visible_alias = "env")]
+    "environment" => Environment(environment::Environment),
+    "doctor" => Doctor(doctor::Doctor),
+    "platform" => Platform(platform::Platform),
+    "cache" => Cache(cache::Cache),
+    "tkn-tasks" => TknTasks(tkn_tasks::TknTasks),
+    "completion" => Completion(completion::Completion),
+    "version" => Version(version::Version),
 }
