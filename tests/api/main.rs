@@ -1,6 +1,7 @@
 //! `func` against a real API server, controller manager and registry, with played controllers. One module a topic.
 
 mod build;
+mod connection;
 mod doctor;
 mod environments;
 mod exposure;

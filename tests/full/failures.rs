@@ -35,9 +35,12 @@ fn an_image_that_does_not_exist() {
 
 #[test]
 fn a_crash_loop() {
-    let crash = |t: &FullTest| t.edit("function/func.py", "    return Function()", "    raise KeyError('no database')");
-    let output = check_old_version_survives(crash, |t| deploy(t, &[]));
-    assert_eq!(output.says("KeyError: 'no database'").error_code(), "rollout_failed");
+    let raise = "    import os; raise KeyError('no database at ' + os.environ['DSN'])";
+    let crash = |t: &FullTest| t.edit("function/func.py", "    return Function()", raise);
+    let output = check_old_version_survives(crash, |t| {
+        t.func(["deploy", "--timeout=1h", "-o=json", "-e", "DSN={{ env:DSN }}"]).env("DSN", "admin:hunter2@db").fails()
+    });
+    assert_eq!(output.says("KeyError: 'no database at ***'").error_code(), "rollout_failed");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, env, path::PathBuf, sync::Arc, thread, time::Du
 use func_build::{BuildOptions, Cache, Credential, Registries, RegistryOptions};
 use func_deployers::{Cluster, ConnectOptions, Deployers};
 use func_model::{Events, GlobalConfig};
+use futures::FutureExt;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
@@ -138,8 +139,8 @@ impl Client {
     }
 
     /// Drops `work` on cancellation, so it must be work that leaves nothing to undo.
-    pub(crate) async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let outcome = self.options.cancellation.run_until_cancelled(work).await;
-        outcome.unwrap_or(Err(func_deployers::Error::Cancelled.into()))
+    pub(crate) fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+        let outcome = self.options.cancellation.run_until_cancelled(Box::pin(work));
+        outcome.map(|outcome| outcome.unwrap_or(Err(func_deployers::Error::Cancelled.into())))
     }
 }

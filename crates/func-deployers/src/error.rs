@@ -55,6 +55,11 @@ impl Error {
         Self::Refused { code, message: message.into(), hint: hint.into() }
     }
 
+    /// What a review of the account's rights has found, before any request was refused.
+    pub(crate) fn not_granted(action: String) -> Self {
+        Self::Forbidden { action, message: "no role of this account grants that".to_owned() }
+    }
+
     /// Whether the account lacks a right.
     pub fn is_forbidden(&self) -> bool {
         matches!(self, Self::Forbidden { .. })

@@ -167,7 +167,7 @@ impl Renderer {
         warnings: &mut Vec<String>,
     ) -> Result<Option<Wanted>> {
         let function = &request.function;
-        let Some(mode) = function.expose.filter(|mode| *mode != Expose::None) else { return Ok(None) };
+        let Some(mode) = crate::exposure::asked_for(function) else { return Ok(None) };
         let Some(backend) = deployer.backend(facts) else {
             warnings.push(crate::gate::expose_is_ignored(deployer.kind(), mode));
             return Ok(None);

@@ -20,6 +20,7 @@ mod live;
 mod logs;
 pub mod names;
 mod reach;
+mod reading;
 mod related;
 mod render;
 

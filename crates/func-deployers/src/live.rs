@@ -36,10 +36,8 @@ impl Live {
         self.workloads.iter().find(|workload| workload.name() == self.name && is_labelled(workload, &self.name))
     }
 
-    /// The image of the function's container, which Go func leaves unnamed in a Knative Service.
     pub(crate) fn image(&self) -> Option<&str> {
-        let containers = self.workload()?.items("/spec/template/spec/containers");
-        containers.iter().find(|container| container["name"] == CONTAINER).or(containers.first())?["image"].as_str()
+        image_of(self.workload()?)
     }
 
     /// The function's Service, which holds its exposure record.
@@ -83,6 +81,12 @@ impl Live {
     pub(crate) fn dependents(&self) -> impl Iterator<Item = &Object> {
         self.others.iter().filter(|object| self.owns(object))
     }
+}
+
+/// The image of the function's container, which Go func leaves unnamed in a Knative Service.
+pub(crate) fn image_of(workload: &Object) -> Option<&str> {
+    let containers = workload.items("/spec/template/spec/containers");
+    containers.iter().find(|container| container["name"] == CONTAINER).or(containers.first())?["image"].as_str()
 }
 
 fn is_labelled(object: &Object, function: &str) -> bool {

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use super::{Cluster, wire::root_cause};
+use super::{Cluster, transport, wire::root_cause};
 use crate::{Error, Result};
 
 /// Which cluster to use. By default, kubectl's.
@@ -45,7 +45,7 @@ impl Cluster {
         // Fails only if the program has chosen a provider already.
         #[expect(deprecated, reason = "ring is the provider that kube uses")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = kube::Client::try_from(config.clone()).map_err(|error| match error {
+        let client = transport::client(config.clone()).map_err(|error| match error {
             kube::Error::Auth(cause) => Error::Unauthorized { cluster: description.clone(), cause: cause.to_string() },
             _ => Error::BadKubeconfig(root_cause(&error)),
         })?;

@@ -1,25 +1,10 @@
 //! What the cluster serves and allows. Each question has three answers: yes, no, and an error for "could not tell".
 
-use std::{
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
-
 use http::Method;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, OnceCell};
 
 use super::{Cluster, Kind, kind::api_root, wire::Call};
 use crate::Result;
-
-/// Long enough for one command's questions, short enough that a long-lived client sees new CRDs.
-const REMEMBERED_FOR: Duration = Duration::from_secs(2);
-
-type Answer = Arc<OnceCell<Result<Vec<(Kind, bool)>>>>;
-
-#[derive(Default)]
-pub(super) struct Memo(Mutex<HashMap<String, (Instant, Answer)>>);
 
 impl Cluster {
     /// Whether the cluster has this kind.
@@ -27,12 +12,8 @@ impl Cluster {
         if kind.is_built_in() {
             return Ok(true);
         }
-        let answer = {
-            let mut memo = self.discovered.0.lock().await;
-            memo.retain(|_, (asked, answer)| !answer.initialized() || asked.elapsed() < REMEMBERED_FOR);
-            Arc::clone(&memo.entry(kind.api_version.to_string()).or_insert_with(|| (Instant::now(), Arc::default())).1)
-        };
-        let kinds = answer.get_or_init(|| self.kinds(&kind.api_version)).await.as_ref().map_err(Clone::clone)?;
+        let kinds =
+            self.remembered(format!("kinds of {}", kind.api_version), Box::pin(self.kinds(&kind.api_version))).await?;
         Ok(kinds.iter().any(|(served, _)| served == kind))
     }
 

@@ -4,10 +4,14 @@ mod apply;
 mod connect;
 mod discovery;
 mod kind;
+mod memo;
 mod object;
 mod read;
 mod takeover;
+mod transport;
+mod unchanged;
 mod wait;
+mod watch;
 mod wire;
 mod write;
 
@@ -18,7 +22,8 @@ pub use connect::ConnectOptions;
 pub use kind::{Id, Kind, Query};
 pub use object::{Object, explain};
 pub(crate) use wait::still_there;
-pub use wait::{Change, Progress, Wait};
+pub use wait::{Progress, Wait};
+pub use watch::Change;
 
 /// A connection to one cluster. Clones share it.
 #[derive(Clone)]
@@ -30,14 +35,14 @@ pub struct Cluster {
     config: Option<Arc<kube::Config>>,
     context: Option<Arc<str>>,
     inside: bool,
-    discovered: Arc<discovery::Memo>,
+    memo: Arc<memo::Memo>,
 }
 
 impl Cluster {
     /// Uses the caller's own client.
     pub fn new(client: kube::Client) -> Self {
         let description = "the cluster".into();
-        Self { client, description, config: None, context: None, inside: false, discovered: Arc::default() }
+        Self { client, description, config: None, context: None, inside: false, memo: Arc::default() }
     }
 
     /// The client underneath.

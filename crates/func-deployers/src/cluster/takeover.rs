@@ -76,21 +76,24 @@ fn drop_unclaimed(value: &mut Value, taken: &Value, claimed: &Value) {
             (Some(("f", key)), Value::Object(fields)) => {
                 fields.get_mut(key).into_iter().for_each(|field| drop_unclaimed(field, below, &claimed[member]));
             }
-            (Some(("k", keys)), Value::Array(items)) => {
-                let keys: Map<String, Value> = serde_json::from_str(keys).unwrap_or_default();
-                match items.iter().position(|item| keys.iter().all(|(key, wanted)| item[key] == *wanted)) {
-                    Some(at) if goes => drop(items.remove(at)),
-                    Some(at) => drop_unclaimed(&mut items[at], below, &claimed[member]),
-                    None => {}
-                }
-            }
+            (Some(("k", keys)), Value::Array(items)) => match items.iter().position(|item| has_keys(item, keys)) {
+                Some(at) if goes => drop(items.remove(at)),
+                Some(at) => drop_unclaimed(&mut items[at], below, &claimed[member]),
+                None => {}
+            },
             _ => {}
         }
     }
 }
 
+/// Whether `item` is the one of its list that a field set names by `keys`.
+pub(super) fn has_keys(item: &Value, keys: &str) -> bool {
+    let keys = serde_json::from_str::<Map<String, Value>>(keys);
+    keys.is_ok_and(|keys| keys.iter().all(|(key, wanted)| item[key] == *wanted))
+}
+
 /// Go func writes with Update, under the name of its executable.
-fn is_funcs(entry: &Value) -> bool {
+pub(super) fn is_funcs(entry: &Value) -> bool {
     let manager = entry["manager"].as_str().unwrap_or_default();
     let by_name = match entry["operation"].as_str() {
         Some("Update") => manager.starts_with("func") || manager.starts_with("kn-func") || manager == "deploy",

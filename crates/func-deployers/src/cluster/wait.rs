@@ -3,22 +3,16 @@
 use std::{collections::HashSet, time::Duration};
 
 use func_model::Events;
-use futures::{
-    StreamExt,
-    stream::{BoxStream, select_all},
-};
-use kube::{
-    Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind},
-    runtime::{WatchStreamExt, watcher},
-};
-use tokio::time::{Instant, sleep_until, timeout};
+use futures::{FutureExt, StreamExt, stream::select_all};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{Cluster, Id, Object, Query, explain, write::deleted};
 use crate::{Error, Event, Result};
 
 /// A healthy rollout passes through several states, each sooner than this.
 const LASTING: Duration = Duration::from_secs(3);
+/// Related objects tell why a wait lasts or fails. One that is over this soon is spared their requests.
+const QUICK: Duration = Duration::from_millis(100);
 
 /// How far an object is from being usable.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,33 +52,10 @@ impl Progress {
 pub struct Wait {
     /// When to give up.
     pub timeout: Duration,
-    /// Further objects that the predicate gets to see, as far as the account may watch them.
+    /// Further objects that the predicate gets to see after a moment, as far as the account may watch them.
     pub related: Vec<Query>,
     /// Told that the wait has begun, and of each reason for it that lasts.
     pub events: Events<Event>,
-}
-
-/// What a watch has seen.
-pub enum Change {
-    /// All that matches now. Comes first, and again whenever the watch had to start over.
-    All(Vec<Object>),
-    /// An object is new or has changed.
-    Put(Object),
-    /// An object has been deleted.
-    Gone(Object),
-}
-
-impl Change {
-    fn apply_to(self, known: &mut Vec<Object>) {
-        match self {
-            Self::All(objects) => *known = objects,
-            Self::Gone(object) => known.retain(|old| old.uid() != object.uid()),
-            Self::Put(object) => {
-                known.retain(|old| old.uid() != object.uid());
-                known.push(object);
-            }
-        }
-    }
 }
 
 impl Cluster {
@@ -100,8 +71,12 @@ impl Cluster {
             Progress::Pending(reason) | Progress::Doubtful(reason, _) | Progress::Failed(reason) => reason,
         };
         let subject = Box::new(object.id());
-        let queries = std::iter::once(Query::only(&subject)).chain(wait.related.iter().cloned());
-        let mut changes = select_all(queries.enumerate().map(|(at, query)| self.watch(query).map(move |c| (at, c))));
+        let later = |query: &Query| {
+            let watch = self.watch(query.clone());
+            sleep(QUICK).map(|()| watch).flatten_stream().boxed()
+        };
+        let watches = std::iter::once(self.watch(Query::only(&subject))).chain(wait.related.iter().map(later));
+        let mut changes = select_all(watches.enumerate().map(|(at, watch)| watch.map(move |change| (at, change))));
         let mut known = vec![Vec::new(); 1 + wait.related.len()];
         known[0].push(object.clone());
         let deadline = Instant::now() + wait.timeout;
@@ -170,43 +145,6 @@ impl Cluster {
             }
         };
         timeout(patience, gone).await.map_err(|_| still_there(&id))
-    }
-
-    /// Lists, then watches, for ever: after an error the stream goes on with a backoff.
-    pub fn watch(&self, query: Query) -> BoxStream<'static, Result<Change>> {
-        let kind = &query.kind;
-        let version = kind.api_version.rsplit('/').next().unwrap_or_default();
-        let resource =
-            ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(kind.group(), version, &kind.name), &kind.plural);
-        let api = match query.namespace.as_str() {
-            "" => Api::<DynamicObject>::all_with(self.client.clone(), &resource),
-            namespace => Api::namespaced_with(self.client.clone(), namespace, &resource),
-        };
-        let config = watcher::Config::default().labels(&query.labels).fields(&query.fields);
-        let (cluster, action) = (self.clone(), format!("watch {query}"));
-        let mut listed = Vec::new();
-        let translate = move |event| {
-            let wrap = |object| Object::from_json(query.kind.clone(), serde_json::json!(object));
-            std::future::ready(match event {
-                Ok(watcher::Event::Init) => {
-                    listed.clear();
-                    None
-                }
-                Ok(watcher::Event::InitApply(object)) => {
-                    listed.push(wrap(object));
-                    None
-                }
-                Ok(watcher::Event::InitDone) => Some(Ok(Change::All(std::mem::take(&mut listed)))),
-                Ok(watcher::Event::Apply(object)) => Some(Ok(Change::Put(wrap(object)))),
-                Ok(watcher::Event::Delete(object)) => Some(Ok(Change::Gone(wrap(object)))),
-                Err(watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error)) => {
-                    Some(Err(cluster.failure(&action, error)))
-                }
-                // A watch that breaks off or expires is routine.
-                Err(_) => None,
-            })
-        };
-        watcher(api, config).default_backoff().filter_map(translate).boxed()
     }
 }
 

@@ -56,7 +56,7 @@ impl Cluster {
     pub(super) async fn call(&self, call: &Call) -> Result<Response<Bytes>> {
         let mut pauses = BACKOFF.into_iter();
         loop {
-            let response = self.call_once(call).await?;
+            let response = Box::pin(self.call_once(call)).await?;
             match (response.status().as_u16(), pauses.next()) {
                 (200..300, _) => return Ok(response),
                 (429 | 503, Some(pause)) => sleep(pause).await,

@@ -9,7 +9,7 @@ use futures::future::{join_all, try_join_all};
 
 use crate::{
     Applied, Cluster, Deployers, Event, Facts, Field, Manifests, Object, Plan, Query, Result, Wait,
-    exposure::wanted::Wanted,
+    exposure::wanted::Wanted, render::secrets::Secrets,
 };
 
 pub(crate) struct Attempt<'a> {
@@ -81,13 +81,17 @@ impl<'a> Attempt<'a> {
         Ok(manifests.exposure.expect("it was asked for"))
     }
 
+    pub(super) fn secrets(&self) -> Secrets {
+        self.plan.blueprint(self.image, &self.plan.facts).secrets()
+    }
+
     pub(super) fn owned(&self, object: &Object) -> Object {
         self.workload.iter().fold(object.clone(), Object::owned_by)
     }
 
     pub(crate) async fn apply(&self, desired: &Object, live: Option<&Object>, leave: &[Field]) -> Result<Applied> {
-        let secrets = || self.plan.blueprint(self.image, &self.plan.facts).secrets();
-        let applied = self.cluster().apply(desired, live, leave).await.map_err(|it| secrets().scrub_refusal(it))?;
+        let applied =
+            self.cluster().apply(desired, live, leave).await.map_err(|it| self.secrets().scrub_refusal(it))?;
         if live.is_none_or(|live| differs(live, &applied.object)) {
             self.mark_changed();
             self.emit(Event::Applied(desired.id()));

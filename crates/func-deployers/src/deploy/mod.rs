@@ -57,7 +57,7 @@ impl Deployers {
             let manifests = attempt.apply_related().await?;
             Ok((attempt.roll_out(&manifests).await?, manifests))
         };
-        let ((workload, service), manifests) = match self.unless_cancelled(Box::pin(roll_out)).await {
+        let ((workload, service), manifests) = match self.unless_cancelled(roll_out).await {
             Ok(rolled_out) => rolled_out,
             Err(cause) => return Err(with_undo(cause, attempt.undo().await)),
         };

@@ -1,13 +1,14 @@
 //! The first stage of a deploy: the workload and its Service, until the new pods work.
 
 use futures::join;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Attempt;
 use crate::{
     Error, Kind, Manifests, Object, Result,
     deployer::pods::{self, warnings_query},
     exposure::ledger::GO_FUNCS_RECORD,
+    live::image_of,
     names::{CONTAINER, FUNCTION_LABEL},
 };
 
@@ -17,6 +18,10 @@ impl Attempt<'_> {
     /// Returns the workload once it is ready, and the Service.
     pub(super) async fn roll_out(&self, manifests: &Manifests) -> Result<(Object, Option<Object>)> {
         let live = self.plan.facts.live.workload();
+        if let Some(workload) = live.filter(|workload| self.is_applied(manifests, workload)) {
+            let service = self.plan.facts.live.service().filter(|_| manifests.service.is_some());
+            return Ok((self.await_rollout(workload.clone()).await?, service.cloned()));
+        }
         let at_zero = live.filter(|live| is_at_zero(live) && !manifests.unowned.is_empty());
         if let Some(live) = at_zero {
             // Before the apply, or a request could wake a version that does not work.
@@ -41,6 +46,15 @@ impl Attempt<'_> {
         Ok((ready, service))
     }
 
+    /// Whether applying the workload and the Service would change nothing.
+    fn is_applied(&self, manifests: &Manifests, workload: &Object) -> bool {
+        let is_live = |service: &Object| {
+            let live = self.plan.facts.live.service();
+            live.is_some_and(|live| live.is_applied(&service.clone().owned_by(workload), &GO_FUNCS_RECORD))
+        };
+        workload.is_applied(&manifests.workload, &manifests.unowned) && manifests.service.as_ref().is_none_or(is_live)
+    }
+
     async fn apply_service(&self, manifests: &Manifests, workload: &Object) -> Result<Option<Object>> {
         let Some(service) = &manifests.service else { return Ok(None) };
         let live = self.plan.facts.live.service();
@@ -51,9 +65,9 @@ impl Attempt<'_> {
         let deployer = &self.plan.deployer;
         let pods = deployer.pods(workload.namespace(), workload.name());
         let wait = self.wait_terms(deployer.watched(workload.namespace(), workload.name()));
-        let image = image_of(&workload).clone();
+        let image = image_of(&workload).map(str::to_owned);
         match self.cluster().wait(workload, &wait, |workload, related| deployer.rollout(workload, related)).await {
-            Ok(ready) if *image_of(&ready) == image => Ok(ready),
+            Ok(ready) if image_of(&ready) == image.as_deref() => Ok(ready),
             Ok(_) => Err(Error::Superseded),
             Err(error) => {
                 let pods = self.cluster().list(&pods).await.unwrap_or_default();
@@ -96,6 +110,9 @@ impl Attempt<'_> {
                     *logs = self.cluster().log_tail(&pod.id(), container, previous).await.unwrap_or_default();
                 }
             }
+            // A function that fails to start often prints its settings.
+            let secrets = self.secrets();
+            logs.iter_mut().for_each(|line| *line = secrets.scrub(line));
         }
         error
     }
@@ -103,9 +120,4 @@ impl Attempt<'_> {
 
 fn is_at_zero(workload: &Object) -> bool {
     workload["spec"]["replicas"] == 0
-}
-
-fn image_of(workload: &Object) -> &Value {
-    let containers = workload.items("/spec/template/spec/containers");
-    containers.iter().find(|container| container["name"] == CONTAINER).map_or(&Value::Null, |it| &it["image"])
 }

@@ -12,11 +12,16 @@ pub(crate) mod wanted;
 use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
-use func_model::{Expose, Exposure};
+use func_model::{Expose, Exposure, Function};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Cluster, Error, Id, Kind, Object, Progress, Result, names::LABEL_LIMIT};
+
+/// How the function is to be exposed, unless it is to stay in the cluster.
+pub(crate) fn asked_for(function: &Function) -> Option<Expose> {
+    function.expose.filter(|mode| *mode != Expose::None)
+}
 
 /// The Service that requests from outside are sent to.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use func_model::{Expose, Exposure};
+use func_model::Exposure;
 use futures::{future::join_all, join};
 
 use super::{
@@ -38,7 +38,7 @@ impl Deployers {
         survey: Survey,
     ) -> Result<ExposurePlan> {
         let function = &request.function;
-        let Some(mode) = function.expose.filter(|mode| *mode != Expose::None) else {
+        let Some(mode) = super::asked_for(function) else {
             let warnings = check_expose_is_meant_to_go(request, &survey)?;
             return Ok(ExposurePlan { survey, warnings, ..ExposurePlan::default() });
         };

@@ -6,9 +6,9 @@ use futures::future::join_all;
 use super::references;
 use crate::{
     Deployers, Error, Kind, Object, Plan, Result,
-    deployers::Reading,
     diff::Write,
     names::CLEANUP_KEY,
+    reading::Reading,
     related::Related,
     render::{mutate, overridden, written},
 };

@@ -2,7 +2,7 @@
 
 use func_model::DeployerKind;
 
-use crate::{DeployRequest, Deployers, Error, Result, deployers::Reading, render::written};
+use crate::{DeployRequest, Deployers, Error, Result, reading::Reading, render::written};
 
 /// The deployer that someone has named: the user, the cluster, the last deploy, func-manifests.yaml or the
 /// global settings.

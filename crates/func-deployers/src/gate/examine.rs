@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use func_model::{DeployerKind, Diagnose, Events, Expose};
+use func_model::{DeployerKind, Diagnose, Events};
 use futures::{future::join_all, join};
 
 use crate::{Blueprint, DeployRequest, Deployer, Deployers, Error, Event, Facts, Interceptor, Kind, Object, Result};
@@ -113,8 +113,7 @@ impl Deployers {
         if lacking.is_empty() {
             return Ok(format!("the account may deploy to namespace `{namespace}`"));
         }
-        let action = format!("{} in namespace `{namespace}`", lacking.join(", "));
-        Err(Error::Forbidden { action, message: "no role of this account grants that".to_owned() })
+        Err(Error::not_granted(format!("{} in namespace `{namespace}`", lacking.join(", "))))
     }
 
     async fn examine_exposure(
@@ -126,7 +125,7 @@ impl Deployers {
         let Some(backend) = deployer.backend(facts) else {
             return Ok(format!("{} has URLs of its own", deployer.kind()));
         };
-        let Some(mode) = request.function.expose.filter(|mode| *mode != Expose::None) else {
+        let Some(mode) = crate::exposure::asked_for(&request.function) else {
             return Ok("none, so only the cluster's pods can call the function".to_owned());
         };
         let survey = self.survey_for(&request.function, &facts.live, deployer.kind()).await?;

@@ -11,6 +11,7 @@ use crate::{Deployers, Error, Facts, Kind, Live, Object, Query, Result, render::
 const FIRST_WITH_SLEEP_HOOK: u32 = 30;
 
 /// `None` stands for "could not tell".
+#[derive(Clone)]
 pub(super) struct Surroundings {
     openshift: Option<bool>,
     dapr: Option<bool>,
@@ -20,13 +21,19 @@ pub(super) struct Surroundings {
 
 impl Deployers {
     pub(super) async fn surroundings(&self, namespace: &str) -> Result<Surroundings> {
+        let seen =
+            self.cluster.remembered(format!("surroundings of {namespace}"), Box::pin(self.look_around(namespace)));
+        let (seen, openshift) = join!(seen, self.is_openshift());
+        Ok(Surroundings { openshift: openshift.ok(), ..seen? })
+    }
+
+    async fn look_around(&self, namespace: &str) -> Result<Surroundings> {
         let cluster = &self.cluster;
         let exists = async |name| cluster.get(&Kind::NAMESPACE.id("", name)).await.ok().map(|found| found.is_some());
         let nodes = Query { metadata_only: true, ..Query::new(Kind::NODE, "", "") };
-        let (own, dapr, openshift, version, nodes) = join!(
+        let (own, dapr, version, nodes) = join!(
             exists(namespace),
             exists("dapr-system"),
-            self.is_openshift(),
             cluster.minor_version(),
             cluster.list_with(&nodes, platform_of),
         );
@@ -40,7 +47,7 @@ impl Deployers {
         let platforms: BTreeSet<_> = nodes.unwrap_or_default().into_iter().flatten().collect();
         let platforms: Vec<_> = platforms.into_iter().map(|(os, arch)| Platform { os, arch, variant: None }).collect();
         Ok(Surroundings {
-            openshift: openshift.ok(),
+            openshift: None,
             dapr,
             lacks_sleep_hook: matches!(version, Ok(Some(minor)) if minor < FIRST_WITH_SLEEP_HOOK),
             node_platforms: (!platforms.is_empty()).then_some(platforms),

@@ -6,7 +6,7 @@ mod readiness;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use func_model::{DeployerKind, Expose, Function};
+use func_model::{DeployerKind, Function};
 use futures::join;
 
 use self::objects::{
@@ -52,7 +52,7 @@ impl KedaDeployer {
         let named = function.deploy.interceptor_namespace.clone();
         let bridged = bridge_target(live);
         let candidates = self.candidates(cluster, function, live).await;
-        let exposed = function.expose.is_some_and(|expose| expose != Expose::None);
+        let exposed = crate::exposure::asked_for(function).is_some();
         let absent = format!("KEDA's HTTP interceptor is not in namespace `{}`", candidates.join("` or `"));
         let known = named.or(bridged);
         match Interceptor::find_for(cluster, &candidates, known.as_ref()).await {
