@@ -10,7 +10,7 @@ use std::path::{PathBuf, absolute};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use func_tests::{Testbed, build_func, build_func_util};
+use func_tests::{Testbed, build_func, build_func_util, cargo};
 
 use self::measure::Bench;
 use self::rows::Row;
@@ -24,7 +24,7 @@ pub struct Benchmark {
     /// Go func, to compare with
     #[arg(long, value_name = "PATH")]
     peer: Option<PathBuf>,
-    /// The func to time, with func-util beside it [default: a release build of this tree]
+    /// The func to time, with func-util and examples/deploy beside it [default: a release build of this tree]
     #[arg(long, value_name = "PATH")]
     func: Option<PathBuf>,
     /// Use the cluster that `testbed up` started in this folder, for the rows of its tier; may be repeated
@@ -47,9 +47,10 @@ impl Benchmark {
         let mut inside = testbed::this_task()?;
         let release = || {
             build_func_util("release");
+            run(cargo().args(["build", "--release", "--workspace", "--example=deploy"]))?;
             Ok(build_func("release"))
         };
-        inside.env("FUNC_TEST_BINARY", self.func.as_ref().map_or_else(release, absolute)?);
+        inside.env("FUNC_TEST_BINARY", self.func.as_ref().map_or_else(release, |func| anyhow::Ok(absolute(func)?))?);
         match &self.peer {
             Some(peer) => inside.env("FUNC_TEST_PEER", absolute(peer)?),
             None => inside.env_remove("FUNC_TEST_PEER"),

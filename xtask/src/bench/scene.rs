@@ -8,7 +8,7 @@ use func_tests::kind::{DEPLOYMENT, POD};
 use func_tests::played::Kubelet;
 use func_tests::{Args, Cmd, Distance, Namespace, TestContext, Testbed};
 
-use super::measure::Tool;
+use super::measure::{DEADLINE, Tool};
 
 /// The round trip to a distant server.
 const FAR: Duration = Duration::from_millis(50);
@@ -64,6 +64,12 @@ impl Scene {
     /// A line of shell, for a floor that takes several commands.
     pub fn shell(&self, line: &str) -> Cmd {
         self.command("sh").args(["-ec", line])
+    }
+
+    /// Makes the project's folder a Git repository that holds all its files.
+    pub fn commit_all(&self) {
+        let git = "git -c core.looseCompression=0 -c gc.auto=0 -c user.name=bench -c user.email=bench@example.test";
+        self.shell(&format!("git init -q; {git} add -A; {git} commit -qm all")).deadline(DEADLINE).ok();
     }
 
     /// Changes the one line of a template's `file` that holds its answer. Edits are numbered from 1.

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::{Bench, DEADLINE, GO, PYTHON, Row, Scene, Tool, api, full};
+use super::{Bench, DEADLINE, GO, GO_BUILD, PYTHON, Row, Scene, Tool, api, full, plain_go_server};
 
 pub const ROWS: &[Row] = &[
     api("`build --push` after a one-line Go edit", go_edit),
@@ -56,16 +56,10 @@ fn go_edit(bench: &mut Bench) {
             scene.run(tool, "build --push")
         });
     }
-    let scene = Scene::near();
-    scene.create("go", "http");
-    // The smallest program that serves the function.
-    scene.write(
-        "main/main.go",
-        r#"package main; import ("function"; "net/http"); func main() { http.ListenAndServe("", http.HandlerFunc(function.New().Handle)) }"#,
-    );
+    let scene = plain_go_server();
     bench.time(Tool::Floor("go build, one platform"), &scene, |number| {
         scene.edit_answer(GO, number);
-        scene.command("go").args(["build", "-trimpath", "-ldflags=-s -w", "-o", "f", "./main"]).env("CGO_ENABLED", "0")
+        scene.shell(GO_BUILD)
     });
 }
 
@@ -93,8 +87,7 @@ fn large_tree_cold(bench: &mut Bench) {
 
 fn large_tree_unchanged(bench: &mut Bench) {
     let scene = large_tree();
-    let git = "git -c core.looseCompression=0 -c gc.auto=0 -c user.name=bench -c user.email=bench@example.test";
-    scene.shell(&format!("git init -q; {git} add -A; {git} commit -qm all")).deadline(DEADLINE).ok();
+    scene.commit_all();
     let build = || scene.func("build").env("FUNC_CACHE_DIR", "../cache");
     build().deadline(DEADLINE).ok();
     bench.time(Tool::Func, &scene, |_| build());

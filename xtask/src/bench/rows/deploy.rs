@@ -1,5 +1,8 @@
 //! Deploying to a cluster whose played controllers answer at once, so that only the tool's own time is left.
 
+use std::{env, path::PathBuf};
+
+use func_tests::Testbed;
 use func_tests::played::{Keda, Knative, Router, interceptor_in};
 
 use super::{Bench, Row, Scene, Tool, api, deploy_image};
@@ -11,7 +14,9 @@ pub const ROWS: &[Row] = &[
     api("`deploy` a ready image, knative", |bench| new_image(bench, Scene::near, "knative")),
     api("`deploy --expose=route`, raw", |bench| expose(bench, "raw")),
     api("`deploy --expose=route`, keda", |bench| expose(bench, "keda")),
+    api("`diff`", diff),
     api("`delete`", delete),
+    api("`Client::deploy` with nothing changed, on the caller's `kube::Client`", library),
 ];
 
 fn raw(bench: &mut Bench) {
@@ -47,6 +52,31 @@ fn expose(bench: &mut Bench, deployer: &str) {
         deploy("none").ok();
         deploy("route")
     });
+}
+
+/// Both exit with 1, since there is a difference.
+fn diff(bench: &mut Bench) {
+    let scene = Scene::near();
+    scene.write_function("");
+    scene.run(Tool::Func, deploy_image(&scene, 1)).ok();
+    let image = ["--image".to_owned(), scene.image("v2")];
+    scene.write("new.yaml", scene.func("export").args(&image[..]).ok().stdout);
+    let differs = ["sh", "-c", r#""$0" "$@"; [ $? = 1 ]"#];
+    bench.time(Tool::Func, &scene, |_| scene.func("diff").args(&image[..]).under(differs));
+    bench.time(Tool::Floor("kubectl diff --server-side"), &scene, |_| {
+        scene.kubectl("diff --server-side --force-conflicts -f new.yaml").under(differs)
+    });
+}
+
+/// The example of func-client, as a whole program.
+fn library(bench: &mut Bench) {
+    let func = PathBuf::from(env::var_os("FUNC_TEST_BINARY").expect("the benchmark sets it"));
+    let (scene, base) = (Scene::near(), format!("{}/library/python:latest", Testbed::get().registry));
+    scene.create("python", "http");
+    scene.write("func.yaml", scene.read("func.yaml") + &format!("deployer: raw\nbuild:\n  baseImage: {base}\n"));
+    let example = func.with_file_name("examples").join("deploy");
+    bench.time(Tool::Func, &scene, |_| scene.command(&example).args([".", &scene.registry]));
+    bench.time(Tool::Floor("func deploy"), &scene, |_| scene.func("deploy"));
 }
 
 fn delete(bench: &mut Bench) {

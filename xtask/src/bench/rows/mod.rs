@@ -57,3 +57,18 @@ const GO: &str = "function.go";
 fn deploy_image(scene: &Scene, number: usize) -> String {
     format!("deploy --image {} --build=false --push=false", scene.image(&format!("v{number}")))
 }
+
+/// Compiles a [`plain_go_server`] to `../server`.
+const GO_BUILD: &str = "CGO_ENABLED=0 go build -trimpath '-ldflags=-s -w' -o ../server ./main";
+
+/// The Go template, and the smallest program that serves it at the address of its first argument.
+fn plain_go_server() -> Scene {
+    let scene = Scene::near();
+    scene.create("go", "http");
+    let serve = "http.ListenAndServe(os.Args[1], http.HandlerFunc(function.New().Handle))";
+    scene.write(
+        "main/main.go",
+        format!(r#"package main; import ("function"; "net/http"; "os"); func main() {{ {serve} }}"#),
+    );
+    scene
+}

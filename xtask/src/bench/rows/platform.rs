@@ -7,6 +7,10 @@ use super::{Bench, Row, Scene, Tool, api};
 
 pub const ROWS: &[Row] = &[
     api("`platform install serving kourier`", install),
+    api("`platform status`", |bench| {
+        let scene = Scene::near();
+        bench.time(Tool::Func, &scene, |_| scene.func("platform status"));
+    }),
     api("`doctor`", |bench| {
         let scene = Scene::near();
         scene.create("go", "http");

@@ -1,5 +1,7 @@
 //! A Python function in real pods.
 
+use std::{thread::sleep, time::Duration};
+
 use func_tests::kind::POD;
 use func_tests::{Cmd, SteadyClient, await_answer};
 
@@ -26,8 +28,16 @@ fn settle(scene: &Scene) {
     scene.ns.wait_for_all(POD, |pods| pods.len() == 1);
 }
 
-fn deploy_edit(scene: &Scene, tool: Tool, number: usize) -> Cmd {
+/// The kubelet looks at its containers once a second, and has just done so when the last pod goes. Runs that all
+/// started then would all just make, or all just miss, the next look. This spreads them evenly over the second.
+fn settle_off_beat(scene: &Scene, number: usize) {
+    const GOLDEN_RATIO: f64 = 0.618;
     settle(scene);
+    sleep(Duration::from_secs_f64((number as f64 * GOLDEN_RATIO).fract()));
+}
+
+fn deploy_edit(scene: &Scene, tool: Tool, number: usize) -> Cmd {
+    settle_off_beat(scene, number);
     scene.edit_answer(PYTHON, number);
     scene.run(tool, "deploy")
 }
@@ -40,7 +50,7 @@ fn edit(bench: &mut Bench) {
     }
     let scene = serving(Scene::near(), Tool::Func);
     bench.time(Tool::Floor("kubectl set env, rollout status"), &scene, |number| {
-        settle(&scene);
+        settle_off_beat(&scene, number);
         scene.shell(&format!("kubectl set env deploy/hello RUN={number}; kubectl rollout status deploy/hello"))
     });
 }

@@ -13,6 +13,7 @@ pub const ROWS: &[Row] = &[
     api("`list`, 1 function", |bench| list(bench, Scene::near(), 1)),
     api("`list`, 500 functions", |bench| list(bench, Scene::near(), 500)),
     api("`list`, 500 functions, 50 ms away", |bench| list(bench, Scene::far(), 500)),
+    api("`deploy` with nothing changed, among 500 functions", deploy_among_many),
     api("`list`, 5,000 functions", |bench| list(bench, Scene::near(), 5000)),
 ];
 
@@ -59,6 +60,12 @@ fn add_functions(scene: &Scene, functions: usize) {
             }
         });
     }
+}
+
+fn deploy_among_many(bench: &mut Bench) {
+    let scene = Scene::near();
+    add_functions(&scene, 500);
+    bench.time(Tool::Func, &scene, |_| scene.func("deploy"));
 }
 
 fn describe(bench: &mut Bench, scene: Scene) {

@@ -4,11 +4,11 @@ use std::net::TcpListener;
 
 use func_tests::{LocalRun, await_answer};
 
-use super::{Bench, GO, PYTHON, Row, Scene, Tool, api};
+use super::{Bench, GO, GO_BUILD, PYTHON, Row, Scene, Tool, api, plain_go_server};
 
 pub const ROWS: &[Row] = &[
     api("A save under `run --watch`, Python", python_save),
-    api("A save under `run --watch`, Go", |bench| _ = save(bench, "go", GO)),
+    api("A save under `run --watch`, Go", go_save),
     api("20 unchanged functions, `deploy --recursive`", |bench| unchanged(bench, Scene::near())),
     api("20 unchanged functions, `deploy --recursive`, 50 ms away", |bench| unchanged(bench, Scene::far())),
 ];
@@ -31,17 +31,26 @@ fn python_save(bench: &mut Bench) {
     let scene = save(bench, "python", PYTHON);
     let packages = ".func/local/site-packages";
     let python = scene.read(format!("{packages}/.installed")).lines().last().expect("a path").to_owned();
+    let start = format!("LISTEN_ADDRESS=$ADDRESS {python} -SB {packages}/func_main.py http {packages} .");
+    restart(bench, "python func_main.py", &scene, &start, |_| {});
+}
+
+fn go_save(bench: &mut Bench) {
+    save(bench, "go", GO);
+    let (scene, start) = (plain_go_server(), format!("{GO_BUILD}; ../server $ADDRESS"));
+    restart(bench, "go build, and start", &scene, &start, |number| scene.edit_answer(GO, number));
+}
+
+/// Times a line of shell until the server that it ends with answers at `$ADDRESS`.
+fn restart(bench: &mut Bench, name: &'static str, scene: &Scene, start: &str, edit: impl Fn(usize)) {
     let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port");
-    let start = format!(
-        "LISTEN_ADDRESS={address} {python} -SB {packages}/func_main.py http {packages} . >/dev/null 2>&1 & echo $! >../pid"
-    );
     let stop = || _ = scene.shell("[ ! -f ../pid ] || kill -s KILL $(cat ../pid); sleep 0.2").ok();
-    let restart = |_| {
+    let restart = |number| {
         stop();
-        scene.shell(&start)
+        edit(number);
+        scene.shell(&format!("{start} >/dev/null 2>&1 & echo $! >../pid")).env("ADDRESS", address.to_string())
     };
-    let answered = |_| _ = await_answer(&format!("http://{address}"), "edit");
-    bench.time_until(Tool::Floor("python func_main.py"), &scene, restart, answered);
+    bench.time_until(Tool::Floor(name), scene, restart, |_| _ = await_answer(&format!("http://{address}"), "edit"));
     stop();
 }
 

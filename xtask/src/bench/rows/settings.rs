@@ -9,6 +9,8 @@ pub const ROWS: &[Row] = &[
     api("`config envs add`", |bench| add_variable(bench, 3)),
     api("`config envs add`, 1,000 variables", |bench| add_variable(bench, 1_000)),
     api("`config envs add`, 10,000 variables", |bench| add_variable(bench, 10_000)),
+    api("`subscribe`", subscribe),
+    api("`migrate`, 1,000 variables", migrate),
 ];
 
 fn with_variables(count: usize) -> Scene {
@@ -35,4 +37,21 @@ fn add_variable(bench: &mut Bench, variables: usize) {
         let scene = with_variables(variables);
         bench.time(tool, &scene, |number| scene.run(tool, format!("config envs add --name NEW{number} --value new")));
     }
+}
+
+fn subscribe(bench: &mut Bench) {
+    for tool in bench.tools() {
+        let scene = with_variables(3);
+        bench.time(tool, &scene, |number| scene.run(tool, format!("subscribe --filter type=event-{number}")));
+    }
+}
+
+/// From the time when variables stood at the top. Go func has no such command.
+fn migrate(bench: &mut Bench) {
+    let scene = with_variables(1_000);
+    let old = scene.read("func.yaml").replace("0.36.0", "0.25.0").replace("run:\n  envs:", "envs:");
+    bench.time(Tool::Func, &scene, |_| {
+        scene.write("func.yaml", &old);
+        scene.func("migrate")
+    });
 }
