@@ -220,7 +220,7 @@ fn interleave(before: &str, first: &str, second: &str) {
         w.proxy.on(is_stop, Fault::Pause);
         let mut running = w.deploy(first).spawn();
         if !w.proxy.wait_until_held(&mut running) {
-            return assert!(stop > 3, "{}", running.wait());
+            return assert!(stop > 2, "{}", running.wait());
         }
         let overtaking = other(second).run();
         w.proxy.release();

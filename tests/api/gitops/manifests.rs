@@ -87,7 +87,7 @@ fn a_deploy_killed_at_any_write_leaves_nothing_that_cannot_be_found() {
             counts && seen == writes
         };
         proxy.on(is_last, Fault::HoldReply);
-        assert_eq!(proxy.run_until_held(deploy(&t)).code, 137);
+        assert_eq!(proxy.run_until_held(deploy(&t).args("--restart")).code, 137);
         proxy.reset();
         write_objects(&t, &[]);
         t.func(cleanup).ok();
