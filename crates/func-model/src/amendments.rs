@@ -15,6 +15,9 @@ use crate::{
 /// The name of the file, beside func.yaml, whose objects replace or accompany the generated ones.
 pub const MANIFESTS_FILE: &str = "func-manifests.yaml";
 
+/// The most objects in the file, and the most mutations.
+const LIMIT: usize = 100;
+
 /// What rendering needs of a project besides its settings. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Amendments {
@@ -33,18 +36,14 @@ pub struct Manifest {
     pub location: Option<Location>,
 }
 
-impl Amendments {
-    /// The most objects in the file, and the most mutations.
-    pub const LIMIT: usize = 100;
-}
-
 impl Project {
     /// Reads func-manifests.yaml, if there is one.
     pub fn amendments(&self) -> Result<Amendments, Error> {
         let (list, count) = (KeyPath::from("deploy.mutations"), self.function().deploy.mutations.len());
-        if count > Amendments::LIMIT {
-            let message = format!("there are more than {} mutations", Amendments::LIMIT);
-            return Err(self.refuse(list, message, "join those that have one target into one `patch`"));
+        if count > LIMIT {
+            let message = format!("there are more than {LIMIT} mutations");
+            let (fix, location) = ("join those that have one target into one `patch`", self.locate(&list));
+            return Err(Problem::error(ProblemKind::InvalidValue, list, message, fix).at(location).into());
         }
         let source = Source::open(&self.root().join(MANIFESTS_FILE))?;
         Ok(Amendments {
@@ -70,8 +69,8 @@ fn manifests(source: &Source) -> Result<Vec<Manifest>, Error> {
     let mut manifests = Vec::new();
     for node in document.roots().flat_map(objects_in) {
         let manifest = Manifest { object: decoder.untyped(node), location: locator.locate(node.span.clone()) };
-        if manifests.len() == Amendments::LIMIT {
-            let message = format!("the file has more than {} objects", Amendments::LIMIT);
+        if manifests.len() == LIMIT {
+            let message = format!("the file has more than {LIMIT} objects");
             return Err(manifest.problem(message, "apply what is not this function's with another tool").into());
         }
         decoder.problems.extend(manifest.fault());
@@ -140,7 +139,7 @@ mod tests {
             ("apiVersion: v1\nkind: A\nmetadata: {generateName: a}\n", ":5: this object has no valid `metadata.name`"),
             (&format!("{MAP}kind: B\n"), ":8: `kind` is set twice"),
             ("a: [\n", "this is not valid YAML"),
-            (&format!("{MAP}---\n").repeat(Amendments::LIMIT), "more than 100 objects"),
+            (&format!("{MAP}---\n").repeat(LIMIT), "more than 100 objects"),
         ] {
             let error = read(&format!("{MAP}---\n{second}")).unwrap_err().to_string();
             assert!(error.contains(expected), "{error}");

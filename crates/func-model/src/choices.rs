@@ -80,8 +80,10 @@ choice! {
 
 choice! {
     /// What turns source into an image.
+    #[derive(Default)]
     Builder as "builder" {
         /// This machine's own toolchain, with no container engine.
+        #[default]
         Host = "host",
         /// Cloud Native Buildpacks.
         Pack = "pack",

@@ -1,14 +1,15 @@
 //! Reads YAML nodes as the shape that belongs in their place, noting every misfit and going on.
 
-use std::{collections::HashSet, ops::Range, time::Duration};
+use std::{collections::HashSet, ops::Range};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
-    Error, GoDuration, InvalidValue, KeyPath, Platform, Problem, ProblemKind, Severity,
+    Error, InvalidValue, KeyPath, Problem, ProblemKind, Severity,
     problem::Segment,
-    shape::{Field, Format, Shape},
+    scalar::{boolean, formatted, integer, number, typed},
+    shape::{Field, Shape},
     source::Locator,
     suggest::suggest,
     yaml::{Entry, Node},
@@ -81,10 +82,6 @@ impl<'a> Decoder<'a> {
         if let Some(items) = node.items() {
             return items.iter().map(|item| self.untyped(&item.value)).collect();
         }
-        let typed = |word| {
-            let numeric = || integer(word).map(Value::from).or_else(|| number(word).map(Value::from));
-            boolean(word).map(Value::from).or_else(numeric)
-        };
         node.plain().and_then(typed).unwrap_or_else(|| node.text().into())
     }
 
@@ -233,49 +230,4 @@ pub(crate) fn model<T: DeserializeOwned>(value: &Value) -> Result<T, Error> {
     T::deserialize(value).map_err(|error| {
         Problem::error(ProblemKind::WrongType, KeyPath::default(), error.to_string(), "correct that value").into()
     })
-}
-
-/// YAML 1.1's booleans, which Go func reads.
-fn boolean(word: &str) -> Option<bool> {
-    match word.to_ascii_lowercase().as_str() {
-        "true" | "yes" | "on" | "y" => Some(true),
-        "false" | "no" | "off" | "n" => Some(false),
-        _ => None,
-    }
-}
-
-/// YAML 1.1's integers, in which a leading zero means octal, and whole numbers written with a fraction.
-fn integer(word: &str) -> Option<i64> {
-    let digits = word.split_once('.').filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0'));
-    let digits = digits.map_or(word, |(whole, _)| whole).replace('_', "");
-    let mut prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8)].into_iter();
-    let prefixed = prefixed.find_map(|(prefix, radix)| i64::from_str_radix(digits.strip_prefix(prefix)?, radix).ok());
-    prefixed.or_else(|| digits.parse().ok())
-}
-
-fn number(word: &str) -> Option<f64> {
-    integer(word).map(|whole| whole as f64).or_else(|| word.parse().ok()).filter(|number| number.is_finite())
-}
-
-fn formatted(text: &str, format: Option<Format>) -> Result<String, InvalidValue> {
-    match format {
-        None => Ok(text.into()),
-        Some(Format::Platform) => text.parse::<Platform>().map(|_| text.into()),
-        // Go writes a bare duration in nanoseconds.
-        Some(Format::Duration) => text
-            .parse()
-            .map(|nanoseconds| GoDuration(Duration::from_nanos(nanoseconds)))
-            .or_else(|_| text.parse())
-            .map(|duration| duration.to_string()),
-        Some(Format::Version) => semver::Version::parse(text).map(|_| text.into()).map_err(|_| {
-            InvalidValue::not_a("version", text, format!("write three numbers, such as `{}`", crate::SPEC_VERSION))
-        }),
-        Some(Format::Timestamp) => {
-            // YAML reads a date or time without an offset as UTC.
-            let in_utc =
-                || text.parse::<jiff::civil::DateTime>().and_then(|time| jiff::tz::Offset::UTC.to_timestamp(time));
-            let time = text.parse().or_else(|_| in_utc()).map(|time| time.to_string());
-            time.map_err(|_| InvalidValue::not_a("time", text, "write it like `2026-01-31T12:00:00Z`"))
-        }
-    }
 }

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{InvalidValue, check_env_name, check_label_value, check_object_name, is_default, names::is_data_key};
+use crate::{
+    InvalidValue, is_default,
+    names::{check_env_name, check_label_value, check_object_name, is_data_key},
+};
 
 /// An environment variable, or all those of one Secret or ConfigMap.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,8 @@ use tempfile::NamedTempFile;
 pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     let target = fs_err::canonicalize(path)?;
     let metadata = fs_err::metadata(&target)?;
-    let sibling = sibling(&target, text)?;
+    // A copy of a private file is private from the start.
+    let sibling = sibling(&target, text, 0o600)?;
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
@@ -24,7 +25,7 @@ pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
 
 /// Writes a file, failing with `AlreadyExists` if there is one.
 pub(crate) fn create(path: &Path, text: &str) -> io::Result<()> {
-    sibling(path, text)?.persist_noclobber(path).map(drop).map_err(|error| cannot_write(path, &error.error))
+    sibling(path, text, 0o644)?.persist_noclobber(path).map(drop).map_err(|error| cannot_write(path, &error.error))
 }
 
 /// Writes a file of func's own, unless it already holds `text`.
@@ -32,25 +33,23 @@ pub(crate) fn refresh(path: &Path, text: &str) -> io::Result<()> {
     if fs_err::read(path).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());
     }
-    sibling(path, text)?.persist(path).map(drop).map_err(|error| cannot_write(path, &error.error))
+    sibling(path, text, 0o644)?.persist(path).map(drop).map_err(|error| cannot_write(path, &error.error))
 }
 
-fn sibling(path: &Path, text: &str) -> io::Result<NamedTempFile> {
+fn sibling(
+    path: &Path,
+    text: &str,
+    #[cfg_attr(not(unix), expect(unused_variables))] mode: u32,
+) -> io::Result<NamedTempFile> {
     let write = || {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode_for(path)));
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
         let mut file = builder.prefix(".func-").tempfile_in(folder(path))?;
         file.write_all(text.as_bytes())?;
         Ok(file)
     };
     write().map_err(|error| cannot_write(path, &error))
-}
-
-/// A copy of a private file is private from the start.
-#[cfg(unix)]
-fn mode_for(path: &Path) -> u32 {
-    if path.exists() { 0o600 } else { 0o644 }
 }
 
 /// Waits until no other func is editing `path`. The lock lasts as long as the result.
@@ -68,4 +67,17 @@ fn folder(path: &Path) -> PathBuf {
 
 fn cannot_write(path: &Path, cause: &io::Error) -> io::Error {
     io::Error::new(cause.kind(), format!("cannot write {}: {}", path.display(), cause.kind()))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refreshed_file_stays_as_readable_as_a_new_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("file");
+        let permissions = |text| refresh(&file, text).and_then(|()| file.metadata()).unwrap().permissions();
+        assert_eq!(permissions("first"), permissions("second"));
+    }
 }

@@ -127,6 +127,16 @@ pub struct Git {
     pub context_dir: Option<String>,
 }
 
+impl Git {
+    /// The revision where none is named.
+    pub const DEFAULT_REVISION: &str = "main";
+
+    /// `revision`, or its default.
+    pub fn revision(&self) -> &str {
+        self.revision.as_deref().unwrap_or(Self::DEFAULT_REVISION)
+    }
+}
+
 /// A folder mounted into a build.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]

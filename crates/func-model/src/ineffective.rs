@@ -6,7 +6,7 @@ use crate::{Builder, DeployerKind, Expose, Exposure, Function, Problem, ProblemK
 pub(crate) fn ineffective(function: &Function) -> Vec<Problem> {
     let (build, deploy) = (&function.build, &function.deploy);
     let (scale, limits) = (&deploy.options.scale, &deploy.options.resources.limits);
-    let builder = build.builder.unwrap_or(Builder::Host);
+    let builder = build.builder.unwrap_or_default();
     let has_builder_image = matches!(builder, Builder::Pack | Builder::S2i);
     let deployer = function.deployer.or(deploy.deployer);
     let is_raw = deployer == Some(DeployerKind::Raw);

@@ -17,7 +17,6 @@ mod invalid;
 mod layer;
 mod local;
 mod migrate;
-mod migrated;
 mod mutation;
 mod names;
 mod overlay;
@@ -26,6 +25,7 @@ mod problem;
 mod project;
 mod report;
 mod resource;
+mod scalar;
 mod schema;
 mod shape;
 mod source;
@@ -49,19 +49,15 @@ pub use image::{Digest, ImageRef};
 pub use import::{Imported, import};
 pub use invalid::InvalidValue;
 pub use local::{LocalSettings, STATE_DIRECTORY, state_directory};
-pub use migrated::Migrated;
 pub use mutation::{
     CelMutation, DeleteMutation, Mutation, MutationAction, MutationTarget, RegexMutation, TemplateMutation,
 };
-pub use names::{
-    check_domain, check_env_name, check_function_name, check_label_key, check_label_value, check_namespace,
-    check_object_name, parse_quantity,
-};
+pub use names::{check_domain, check_env_name, check_function_name, check_namespace, parse_quantity};
 pub use overlay::{environments, is_overlay_file};
 pub use platform::Platform;
 pub use problem::{KeyPath, Location, Problem, ProblemKind, Severity};
-pub use project::{FUNCTION_FILE, Project};
-pub use report::{Diagnose, Events};
+pub use project::{FUNCTION_FILE, Migrated, Project};
+pub use report::{Diagnose, Events, root_cause, with_causes};
 pub use resource::custom_resource_definition;
 pub use schema::{json_schema, reference};
 pub use source::Source;

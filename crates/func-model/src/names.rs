@@ -27,13 +27,13 @@ pub fn check_domain(domain: &str) -> Result<(), InvalidValue> {
 }
 
 /// Checks the name of a Secret, ConfigMap or like object; `what` is how the error calls it.
-pub fn check_object_name(what: &str, name: &str) -> Result<(), InvalidValue> {
+pub(crate) fn check_object_name(what: &str, name: &str) -> Result<(), InvalidValue> {
     let rule = "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at both ends";
     require(is_subdomain(name), what, name, rule)
 }
 
 /// Checks the key of a label or annotation.
-pub fn check_label_key(key: &str) -> Result<(), InvalidValue> {
+pub(crate) fn check_label_key(key: &str) -> Result<(), InvalidValue> {
     let valid = match key.split_once('/') {
         Some((prefix, name)) => is_subdomain(prefix) && is_label_text(name),
         None => is_label_text(key),
@@ -44,7 +44,7 @@ pub fn check_label_key(key: &str) -> Result<(), InvalidValue> {
 }
 
 /// Checks a label's value.
-pub fn check_label_value(value: &str) -> Result<(), InvalidValue> {
+pub(crate) fn check_label_value(value: &str) -> Result<(), InvalidValue> {
     let rule = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at both ends";
     require(value.is_empty() || is_label_text(value), "label value", value, rule)
 }

@@ -142,12 +142,12 @@ pub(crate) enum Segment {
 
 impl KeyPath {
     /// The setting `key` within this one.
-    pub fn key(&self, key: &str) -> Self {
+    pub(crate) fn key(&self, key: &str) -> Self {
         self.with(Segment::Key(key.into()))
     }
 
     /// This list's item at `index`, from 0.
-    pub fn index(&self, index: usize) -> Self {
+    pub(crate) fn index(&self, index: usize) -> Self {
         self.with(Segment::Index(index))
     }
 

@@ -1,14 +1,30 @@
 //! How every func library talks to its caller: errors that explain themselves, and progress as events.
 
-use std::{fmt, sync::Arc};
+use std::{error::Error, fmt, iter, sync::Arc};
 
 /// An error that programs can tell apart and that tells people what to do next.
-pub trait Diagnose: std::error::Error {
+pub trait Diagnose: Error {
     /// A stable `snake_case` name for this kind of failure.
     fn code(&self) -> &'static str;
 
     /// The next step, where there is one.
     fn hint(&self) -> Option<String>;
+}
+
+/// The error's message, followed by each cause that it does not already quote.
+pub fn with_causes(error: &dyn Error) -> String {
+    causes(error).map(ToString::to_string).fold(error.to_string(), |message, cause| {
+        if message.contains(&cause) { message } else { format!("{message}: {cause}") }
+    })
+}
+
+/// The message of the innermost cause, or the error's own if it has none.
+pub fn root_cause(error: &dyn Error) -> String {
+    causes(error).last().map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+fn causes(error: &dyn Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    iter::successors(error.source(), |&cause| cause.source())
 }
 
 /// Where a library sends its progress. The default discards it.

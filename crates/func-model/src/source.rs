@@ -19,13 +19,19 @@ pub struct Source {
 }
 
 impl Source {
+    /// To YAML, a CR alone ends a line as LF does. All that counts or edits lines knows only LF and CRLF.
+    pub(crate) fn new(file: impl Into<PathBuf>, text: &str) -> Self {
+        let parts: Vec<_> = text.split("\r\n").map(|part| part.replace('\r', "\n")).collect();
+        Self { file: file.into(), text: parts.join("\r\n") }
+    }
+
     /// Reads at most 1 MiB of UTF-8; `file` is how problems name it.
     pub fn read(file: impl Into<PathBuf>, reader: impl Read) -> Result<Self, Error> {
         let mut bytes = Vec::new();
         reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         let too_large = bytes.len() > MAX_BYTES;
         match String::from_utf8(bytes) {
-            Ok(text) if !too_large => Ok(Self { file: file.into(), text }),
+            Ok(text) if !too_large => Ok(Self::new(file, &text)),
             _ if too_large => Err(too_large_error(&file.into())),
             _ => Err(unreadable(&file.into(), "is not UTF-8 text", "save it as UTF-8")),
         }

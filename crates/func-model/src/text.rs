@@ -32,7 +32,7 @@ impl FromStr for Function {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let layer = Layer::base(Source { file: FUNCTION_FILE.into(), text: text.into() }, Timestamp::UNIX_EPOCH)?;
+        let layer = Layer::base(Source::new(FUNCTION_FILE, text), Timestamp::UNIX_EPOCH)?;
         if layer.problems.iter().any(Problem::is_error) {
             Err(Error::Invalid(layer.problems))
         } else {

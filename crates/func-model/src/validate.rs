@@ -4,8 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::{
     Build, Builder, Deploy, Env, EnvValue, Function, ImageRef, InvalidValue, InvokeFormat, KeyPath, Options, Problem,
-    ProblemKind, Volume, VolumeSource, check_domain, check_env_name, check_function_name, check_label_key,
-    check_namespace, check_object_name, ineffective::ineffective, invalid::closest, parse_quantity,
+    ProblemKind, Volume, VolumeSource,
+    ineffective::ineffective,
+    invalid::closest,
+    names::{
+        check_domain, check_env_name, check_function_name, check_label_key, check_label_value, check_namespace,
+        check_object_name, parse_quantity,
+    },
 };
 
 /// The languages that func itself can build.
@@ -153,7 +158,7 @@ impl Findings {
         self.optional("deploy.exposure.gateway", &deploy.exposure.gateway, check_gateway);
         self.metadata("deploy.annotations", &deploy.annotations, |_| Ok(()));
         self.metadata("deploy.exposure.annotations", &deploy.exposure.annotations, |_| Ok(()));
-        self.metadata("deploy.exposure.labels", &deploy.exposure.labels, crate::check_label_value);
+        self.metadata("deploy.exposure.labels", &deploy.exposure.labels, check_label_value);
         self.envs("deploy.envs", &deploy.envs, true);
         self.scale(&deploy.options);
         self.resources(&deploy.options);

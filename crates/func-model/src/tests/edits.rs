@@ -25,6 +25,14 @@ fn a_value_keeps_its_quotes_and_comment() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_are_counted_and_edited() {
+    let clean = format!("{HEAD}run:\n  # Why.\n  envs:\n  - name: A\n    value: |\n      a\nmine: 1\n");
+    let (old_mac, unix) = (Folder::new(clean.replace('\n', "\r")), Folder::new(&clean));
+    assert_eq!(old_mac.problems(None)[0].location.as_ref().unwrap().line, 11);
+    assert_eq!(old_mac.edited(add_env), unix.edited(add_env));
+}
+
+#[test]
 fn new_items_follow_the_layout() {
     check("", add_env, "+run:\n+  envs:\n+  - name: B\n+    value: \"2\"\n");
     let wide = "run:\n    envs:\n        - name: A\n          value: a\n# The end.\n";

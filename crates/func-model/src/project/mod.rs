@@ -1,5 +1,8 @@
 //! A function's folder: its func.yaml, and the overlay of the environment in use.
 
+mod edit;
+mod migrated;
+
 use std::{
     collections::HashSet,
     io,
@@ -8,17 +11,16 @@ use std::{
 };
 
 use jiff::Timestamp;
+pub use migrated::Migrated;
 
 use crate::{
-    Error, Function, KeyPath, Location, Migrated, Problem, ProblemKind, SPEC_VERSION, Source,
+    Error, Function, KeyPath, Location, Problem, ProblemKind, SPEC_VERSION, Source,
     decode::model,
     files,
     invalid::excerpt,
     layer::Layer,
     local::{SCHEMA_FILE, STATE_DIRECTORY},
     overlay, state_directory,
-    text::data_of,
-    yaml::Document,
 };
 
 /// The name of the file that makes a folder a function.
@@ -105,58 +107,9 @@ impl Project {
     }
 
     /// Where the setting at `path` is written, such as `KeyPath::from("deploy.mutations").index(2)`.
-    pub fn locate(&self, path: &KeyPath) -> Option<Location> {
+    pub(crate) fn locate(&self, path: &KeyPath) -> Option<Location> {
         let settings = self.function.to_value();
         self.layers().find_map(|layer| layer.find(&layer.source.locator(&layer.document), path, &settings))
-    }
-
-    /// The error for a setting that a later step finds at fault, with its file and line.
-    pub fn refuse(&self, path: KeyPath, message: impl Into<String>, fix: impl Into<String>) -> Error {
-        let location = self.locate(&path);
-        Problem::error(ProblemKind::InvalidValue, path, message, fix).at(location).into()
-    }
-
-    /// Saves what `change` does to the function, and says whether that was anything.
-    ///
-    /// The files are read again under a lock, so `change` sees what others saved meanwhile, and only what it changes
-    /// is written: to the overlay if there is one. A change that adds an error is refused.
-    pub fn edit(&mut self, change: impl FnOnce(&mut Function)) -> Result<bool, Error> {
-        let _lock = files::lock(self.file())?;
-        self.refresh()?;
-        let mut wanted = self.function.clone();
-        change(&mut wanted);
-        if wanted == self.function {
-            return Ok(false);
-        }
-        self.refuse_new_errors(&wanted)?;
-        let edited = self.edited(&wanted)?;
-        if edited.top().source.text == self.top().source.text {
-            return Ok(false);
-        }
-        files::replace(self.file(), &edited.top().source.text)?;
-        *self = edited;
-        Ok(true)
-    }
-
-    /// What [`Project::migrate`] would write.
-    pub fn migration(&self) -> Migrated {
-        let dropped =
-            self.base.problems.iter().filter(|problem| problem.code == ProblemKind::Dropped).cloned().collect();
-        Migrated { before: self.base.source.text.clone(), after: self.base.document.source(), dropped }
-    }
-
-    /// Writes func.yaml in the current format, unless it is in it already.
-    pub fn migrate(&mut self) -> Result<Migrated, Error> {
-        let file = self.base.source.file.clone();
-        let _lock = files::lock(&file)?;
-        self.refresh()?;
-        let migration = self.migration();
-        if migration.after != migration.before {
-            let migrated = self.with_base(migration.after.clone())?;
-            files::replace(&file, &migration.after)?;
-            *self = migrated;
-        }
-        Ok(migration)
     }
 
     fn assemble(
@@ -186,16 +139,6 @@ impl Project {
         self.overlay.iter().chain([&self.base]).map(Arc::as_ref)
     }
 
-    /// Loads again, if a file has changed.
-    fn refresh(&mut self) -> Result<(), Error> {
-        let is_fresh =
-            |layer: &Layer| matches!(Source::open(&layer.source.file), Ok(Some(now)) if now.text == layer.source.text);
-        if !self.layers().all(is_fresh) {
-            *self = Self::load(&self.root, self.environment())?;
-        }
-        Ok(())
-    }
-
     /// Every problem in the order of the files, each with its place.
     fn problems_of(&self, function: &Function) -> Vec<Problem> {
         let mut found = function.validate();
@@ -218,59 +161,6 @@ impl Project {
         found.extend(self.problems.iter().cloned());
         found.sort_by_key(|problem| problem.location.as_ref().map(|at| (at.file != self.base.source.file, at.line)));
         found
-    }
-
-    fn refuse_new_errors(&self, wanted: &Function) -> Result<(), Error> {
-        let mut errors = wanted.validate();
-        errors.retain(Problem::is_error);
-        if !errors.is_empty() {
-            // Not by path: removing an item renumbers those after it.
-            let old = self.function.validate();
-            let mut old: Vec<_> = old.iter().map(|problem| (problem.code, &problem.fix)).collect();
-            errors.retain(|new| {
-                old.iter().position(|old| *old == (new.code, &new.fix)).map(|at| old.swap_remove(at)).is_none()
-            });
-        }
-        if errors.is_empty() { Ok(()) } else { Err(Error::Invalid(errors)) }
-    }
-
-    /// The project with its text changed to say `wanted`, proven by reading that text.
-    fn edited(&self, wanted: &Function) -> Result<Self, Error> {
-        let uneditable = || Error::Uneditable { file: self.file().into() };
-        let (before, after) = (self.function.to_value(), wanted.to_value());
-        if let Some(layer) = &self.overlay {
-            let inherited = overlay::inheritance(&self.base.value);
-            let rebased = overlay::rebase(&inherited, &layer.value, &before, &after);
-            let text =
-                layer.document.patch(&(&layer.value).into(), &(&rebased).into()).map_err(|_| uneditable())?.source();
-            let overlay = Layer::overlay(Source { text, file: self.file().into() })?;
-            let edited = self.with_layers(Arc::clone(&self.base), Some(overlay.into()))?;
-            let expected = model::<Function>(&overlay::merge(&inherited, &rebased))?;
-            return if edited.function == expected { Ok(edited) } else { Err(uneditable()) };
-        }
-        let expected: Function = model(&after)?;
-        let attempt = |document: &Document| -> Result<Self, Error> {
-            let text = document.patch(&data_of(&before), &data_of(&after)).map_err(|_| uneditable())?.source();
-            Some(self.with_base(text)?).filter(|edited| edited.function == expected).ok_or_else(uneditable)
-        };
-        // A current file keeps even the leftovers that a migration would tidy.
-        let is_current = self.base.version.as_ref().is_some_and(|version| *version >= SPEC_VERSION);
-        if is_current
-            && self.base.document.source() != self.base.source.text
-            && let Ok(edited) = attempt(&self.base.source.parse()?)
-        {
-            return Ok(edited);
-        }
-        attempt(&self.base.document)
-    }
-
-    fn with_base(&self, text: String) -> Result<Self, Error> {
-        let base = Layer::base(Source { text, file: self.base.source.file.clone() }, self.modified)?;
-        self.with_layers(base.into(), self.overlay.clone())
-    }
-
-    fn with_layers(&self, base: Arc<Layer>, overlay: Option<Arc<Layer>>) -> Result<Self, Error> {
-        Self::assemble(self.root.clone(), self.environment.clone(), self.modified, base, overlay)
     }
 }
 
