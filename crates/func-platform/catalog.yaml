@@ -1,8 +1,8 @@
 # What `func platform` can install. A component comes after those that it needs.
 # The keys are the fields of `Component` in src/catalog.rs. To offer a new release, add it to `versions`.
 
+# Knative Serving
 - name: serving
-  title: Knative Serving
   versions: [1.20.0, 1.20.1, 1.20.2, 1.20.3, 1.21.0, 1.21.1, 1.21.2, 1.21.3, 1.22.0, 1.22.1, 1.23.0]
   release: https://github.com/knative/serving/releases/download/knative-v{version}
   # It repeats all of serving-crds.yaml.
@@ -12,8 +12,8 @@
   usedThrough: &knative-services
     - [serving.knative.dev/v1, Service, services]
 
+# Kourier, the ingress of Knative Serving
 - name: kourier
-  title: Kourier, the ingress of Knative Serving
   versions: [1.20.0, 1.20.1, 1.21.0, 1.21.1, 1.22.1, 1.23.0]
   release: https://github.com/knative-extensions/net-kourier/releases/download/knative-v{version}
   files: [kourier.yaml]
@@ -27,8 +27,8 @@
     key: ingress-class
     value: kourier.ingress.networking.knative.dev
 
+# Knative Eventing, with its in-memory channel and Broker
 - name: eventing
-  title: Knative Eventing, with its in-memory channel and Broker
   versions: [1.20.0, 1.20.1, 1.20.2, 1.20.3, 1.21.0, 1.21.1, 1.21.2, 1.21.3, 1.21.4, 1.22.0, 1.22.1, 1.22.2, 1.23.0]
   release: https://github.com/knative/eventing/releases/download/knative-v{version}
   files: [eventing-crds.yaml, eventing-core.yaml, in-memory-channel.yaml, mt-channel-broker.yaml]
@@ -37,8 +37,8 @@
   usedThrough:
     - [eventing.knative.dev/v1, Trigger, triggers]
 
+# KEDA
 - name: keda
-  title: KEDA
   versions: [2.17.3, 2.18.3, 2.19.0, 2.20.0, 2.20.1, 2.20.2]
   release: https://github.com/kedacore/keda/releases/download/v{version}
   files: ["keda-{version}.yaml"]
@@ -47,8 +47,8 @@
     - [http.keda.sh/v1alpha1, HTTPScaledObject, httpscaledobjects]
     - [http.keda.sh/v1beta1, InterceptorRoute, interceptorroutes]
 
+# KEDA's HTTP add-on
 - name: keda-http
-  title: KEDA's HTTP add-on
   versions: [0.12.2, 0.13.0, 0.14.0, 0.15.0]
   release: https://github.com/kedacore/http-add-on/releases/download/v{version}
   files: ["keda-add-ons-http-{version}.yaml"]
@@ -56,8 +56,8 @@
   marker: {name: keda-add-ons-http-interceptor}
   usedThrough: *http-scalers
 
+# Tekton Pipelines
 - name: tekton
-  title: Tekton Pipelines
   versions: [1.6.2, 1.9.3, 1.12.0, 1.12.2, 1.13.1, 1.14.1, 1.15.0]
   release: https://infra.tekton.dev/tekton-releases/pipeline/previous/v{version}
   files: [release.yaml]

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Event, Result};
+use crate::{Error, Event, Result, platform::is_uninstalled};
 
 /// Adds a deployer, exposer or interceptor resolver to the built-in ones.
 pub type Extension = Arc<dyn Fn(Deployers) -> Deployers + Send + Sync>;
@@ -102,6 +102,7 @@ impl Client {
         };
         let mut deployers = Deployers::new(cluster, options.events.nested(Event::Cluster));
         deployers = func_ocproute::install(deployers).with_cancellation(options.cancellation.clone());
+        deployers = deployers.with_uninstall_probe(|cluster, kind| Box::pin(is_uninstalled(cluster, kind)));
         if let Some(image) = &options.utils_image {
             deployers = deployers.with_tunnel_image(image.clone());
         }

@@ -27,17 +27,25 @@ impl Client {
     async fn delete_sweeping(&self, function: &Locator, interceptor: Option<&String>) -> Result<Deleted> {
         let (deployers, namespace) = self.locate(function).await?;
         let deployers = interceptor.into_iter().fold(deployers, Deployers::with_interceptor_namespace);
-        let tekton = self.tekton(&deployers, &namespace, &function.name);
+        let existed = self.delete_from(&deployers, &namespace, &function.name).await?;
+        Ok(Deleted { name: function.name.clone(), namespace, existed })
+    }
+
+    /// Deletes a function and its pipelines. False if there were only those.
+    pub(crate) async fn delete_from(
+        &self,
+        deployers: &Deployers,
+        namespace: &str,
+        name: &str,
+    ) -> func_deployers::Result<bool> {
+        let tekton = self.tekton(deployers, namespace, name);
         let pipelines =
             async { if self.options.pipelines.outlive_function { Ok(false) } else { tekton.remove().await } };
-        let (deleted, had_pipelines) =
-            tokio::join!(Box::pin(deployers.delete(&namespace, &function.name)), Box::pin(pipelines));
-        let existed = match (deleted, had_pipelines) {
+        match tokio::join!(Box::pin(deployers.delete(namespace, name)), Box::pin(pipelines)) {
             // A first build on the cluster has failed, and left only these.
-            (Err(func_deployers::Error::NotFound { .. }), Ok(true)) => false,
-            (deleted, had_pipelines) => deleted.and(had_pipelines).map(|_| true)?,
-        };
-        Ok(Deleted { name: function.name.clone(), namespace, existed })
+            (Err(func_deployers::Error::NotFound { .. }), Ok(true)) => Ok(false),
+            (deleted, had_pipelines) => deleted.and(had_pipelines).map(|_| true),
+        }
     }
 
     /// Deletes the project's function from the cluster, and then its state from func.yaml. Its settings stay.

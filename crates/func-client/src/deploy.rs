@@ -112,7 +112,7 @@ impl Client {
     ) -> Result<()> {
         // Before saving, so that after a failure func.yaml still leads the next attempt to the old copy.
         match (&target.old_namespace, request.remove_old_copy) {
-            (Some(old), true) => remove_old_copy(target, old).await?,
+            (Some(old), true) => self.remove_old_copy(target, old).await?,
             (Some(old), false) => self.name_old_copy(target, old).await,
             (None, true) => self.emit(Event::Warning("func.yaml records no other namespace to move from".into())),
             (None, false) => {}
@@ -143,13 +143,14 @@ impl Client {
         let removal = format!("`func delete {name} --namespace {old}` removes it");
         self.emit(Event::Warning(format!("the old copy {state} in namespace `{old}`; {removal}")));
     }
-}
 
-async fn remove_old_copy(target: &Target, old: &str) -> Result<()> {
-    match target.deployers.delete(old, &target.function.name).await {
-        Ok(()) | Err(func_deployers::Error::NotFound { .. }) => Ok(()),
-        Err(error) => {
-            Err(Error::OldCopyRemains { new: target.namespace.clone(), old: old.into(), source: error.into() })
+    /// With its pipelines, which hold a login and could deploy it again.
+    async fn remove_old_copy(&self, target: &Target, old: &str) -> Result<()> {
+        match self.delete_from(&target.deployers, old, &target.function.name).await {
+            Ok(_) | Err(func_deployers::Error::NotFound { .. }) => Ok(()),
+            Err(error) => {
+                Err(Error::OldCopyRemains { new: target.namespace.clone(), old: old.into(), source: error.into() })
+            }
         }
     }
 }

@@ -4,14 +4,14 @@ use std::{path::Path, time::Duration};
 
 use func_build::Registries;
 use func_deployers::{Deployers, Examination, Finding};
-use func_model::{DeployerKind, Diagnose, Events, Function, GoDuration, Project};
-use func_platform::{Component, Installer};
+use func_model::{DeployerKind, Diagnose, Function, GoDuration, Project};
 use serde::Serialize;
 use tokio::{join, time::timeout};
 
 use crate::{
     Client, DeployRequest, Error, Overrides, Result, Target,
     build::{check_buildable, image_name},
+    platform::{components_of, is_uninstalled},
     registry::RegistryService,
 };
 
@@ -188,14 +188,16 @@ impl Client {
         let examine = target.deployers.examine(self.gate_request(target, &DeployRequest::default()));
         let (cluster, examination) = join!(describe(&target.deployers), Box::pin(examine));
         let Examination { kind, rights, deployer, exposure, interceptor, gate, .. } = examination?;
-        let deployer = match uninstalled(&target.deployers, kind).await {
-            Some(check) if matches!(deployer, Finding::Present(_)) => check,
-            _ => Subject::Deployer.found(deployer),
+        let deployer = match deployer {
+            Finding::Present(_) if is_uninstalled(target.deployers.cluster(), kind).await => {
+                Finding::Absent(uninstalled(kind))
+            }
+            finding => finding,
         };
         let mut checks = vec![
             Subject::Cluster.ok(format!("{}, namespace `{}`", cluster?, target.namespace)),
             Subject::Rights.found(rights),
-            deployer,
+            Subject::Deployer.found(deployer),
             Subject::Exposure.found(exposure),
             Subject::Interceptor.found(interceptor.unwrap_or(Finding::Present("only keda needs it".into()))),
         ];
@@ -214,23 +216,13 @@ async fn describe(deployers: &Deployers) -> Result<String> {
     Ok(format!("{cluster:?}{version}"))
 }
 
-/// The gate knows a deployer by its CRDs, which outlast an uninstall. Only an account that may read the record can tell.
-async fn uninstalled(deployers: &Deployers, kind: DeployerKind) -> Option<Check> {
-    let (name, install) = match kind {
-        DeployerKind::Knative => ("serving", "serving kourier"),
-        DeployerKind::Keda => ("keda-http", "keda keda-http"),
-        _ => return None,
-    };
-    let installer = Installer::new(deployers.cluster().clone(), Events::default());
-    let is_gone = installer.has_left_definitions(Component::named(name).ok()?).await.ok()?;
-    is_gone.then(|| Check {
-        verdict: Verdict::Missing,
-        code: Some("component_missing"),
-        fix: Some(format!("install it with `func platform install {install}`, or deploy with `--deployer raw`")),
-        blocks: true,
-        ..Subject::Deployer
-            .ok(format!("the {kind} deployer needs {name}, of which an uninstall has left only the CRDs"))
-    })
+fn uninstalled(deployer: DeployerKind) -> func_deployers::Error {
+    let components = components_of(deployer).join(" ");
+    func_deployers::Error::refused(
+        "component_missing",
+        format!("an uninstall has left only the CRDs of what the {deployer} deployer needs"),
+        format!("install it with `func platform install {components}`, or deploy with `--deployer raw`"),
+    )
 }
 
 fn unreached(cluster: Check) -> Vec<Check> {

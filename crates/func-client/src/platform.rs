@@ -4,6 +4,8 @@
 
 use std::path::PathBuf;
 
+use func_deployers::Cluster;
+use func_model::{DeployerKind, Events};
 pub use func_platform::{
     Action, Change, Component, Manager, Mirror, Patience, Plan, State, Status, Step, Version, Wanted,
 };
@@ -53,4 +55,19 @@ impl Client {
         });
         Ok(Installer::new(self.connect(None).await?.cluster().clone(), events))
     }
+}
+
+/// The components that a deployer needs, of which the first has its API.
+pub(crate) fn components_of(deployer: DeployerKind) -> &'static [&'static str] {
+    match deployer {
+        DeployerKind::Knative => &["serving", "kourier"],
+        DeployerKind::Keda => &["keda-http", "keda"],
+        DeployerKind::Raw => &[],
+    }
+}
+
+/// The gate knows a deployer by its CRDs, which outlast an uninstall. Only an account that may read the record can tell.
+pub(crate) async fn is_uninstalled(cluster: &Cluster, deployer: DeployerKind) -> bool {
+    let Some(Ok(component)) = components_of(deployer).first().map(|name| Component::named(name)) else { return false };
+    Installer::new(cluster.clone(), Events::default()).has_left_definitions(component).await.unwrap_or(false)
 }

@@ -23,6 +23,7 @@ pub struct Deployers {
     pub(crate) utils_image: String,
     pub(crate) cancellation: CancellationToken,
     openshift_marker: Option<Kind>,
+    pub(crate) uninstall_probe: Option<crate::UninstallProbe>,
 }
 
 impl Deployers {
@@ -37,6 +38,7 @@ impl Deployers {
             utils_image: DEFAULT_UTILS_IMAGE.to_owned(),
             cancellation: CancellationToken::new(),
             openshift_marker: None,
+            uninstall_probe: None,
         }
     }
 
@@ -112,8 +114,10 @@ impl Deployers {
         self.events.emit(Event::Warning(text.into()));
     }
 
+    /// Drops `work` on cancellation, and ends with [`Error::Cancelled`].
+    ///
     /// `work` is boxed, since each future that holds another by value doubles its size, and soon overflows a stack.
-    pub(crate) fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+    pub fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
         self.cancellation.run_until_cancelled(Box::pin(work)).map(|outcome| outcome.unwrap_or(Err(Error::Cancelled)))
     }
 

@@ -37,7 +37,7 @@ pub use export::{Rendered, Renderer};
 pub use exposers::{GatewayExposer, IngressExposer, LoadBalancerExposer};
 pub use exposure::{Backend, Endpoint, Exposer, Target};
 pub use gate::{
-    DeployRequest, Plan,
+    DeployRequest, Plan, UninstallProbe,
     examine::{Examination, Finding},
 };
 pub use inspect::{Description, Summary};

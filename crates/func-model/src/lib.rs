@@ -57,7 +57,7 @@ pub use overlay::{environments, is_overlay_file};
 pub use platform::Platform;
 pub use problem::{KeyPath, Location, Problem, ProblemKind, Severity};
 pub use project::{FUNCTION_FILE, Migrated, Project};
-pub use report::{Diagnose, Events, root_cause, with_causes};
+pub use report::{Diagnose, Events, root_cause};
 pub use resource::custom_resource_definition;
 pub use schema::{json_schema, reference};
 pub use source::Source;

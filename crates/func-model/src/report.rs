@@ -1,30 +1,14 @@
 //! How every func library talks to its caller: errors that explain themselves, and progress as events.
 
-use std::{error::Error, fmt, iter, sync::Arc};
+use std::{fmt, sync::Arc};
 
 /// An error that programs can tell apart and that tells people what to do next.
-pub trait Diagnose: Error {
+pub trait Diagnose: std::error::Error {
     /// A stable `snake_case` name for this kind of failure.
     fn code(&self) -> &'static str;
 
     /// The next step, where there is one.
     fn hint(&self) -> Option<String>;
-}
-
-/// The error's message, followed by each cause that it does not already quote.
-pub fn with_causes(error: &dyn Error) -> String {
-    causes(error).map(ToString::to_string).fold(error.to_string(), |message, cause| {
-        if message.contains(&cause) { message } else { format!("{message}: {cause}") }
-    })
-}
-
-/// The message of the innermost cause, or the error's own if it has none.
-pub fn root_cause(error: &dyn Error) -> String {
-    causes(error).last().map_or_else(|| error.to_string(), ToString::to_string)
-}
-
-fn causes(error: &dyn Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
-    iter::successors(error.source(), |&cause| cause.source())
 }
 
 /// Where a library sends its progress. The default discards it.
@@ -64,4 +48,10 @@ impl<E> fmt::Debug for Events<E> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("Events")
     }
+}
+
+/// The message of an error's innermost cause, or its own if it has none.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(error.source(), |&cause| cause.source());
+    causes.last().map_or_else(|| error.to_string(), ToString::to_string)
 }

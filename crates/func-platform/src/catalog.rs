@@ -17,13 +17,11 @@ static CATALOG: LazyLock<Vec<Component>> =
 pub struct Component {
     /// What commands call it.
     pub name: String,
-    /// What people call it.
-    pub title: String,
     /// The releases that can be downloaded, oldest first.
     pub versions: Vec<Version>,
     /// The components that must be installed first.
     #[serde(default)]
-    pub needs: Vec<String>,
+    pub(crate) needs: Vec<String>,
     /// The address of a release's files. Here and in `files`, `{version}` stands for its version.
     pub(crate) release: String,
     pub(crate) files: Vec<String>,

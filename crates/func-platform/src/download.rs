@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use func_model::Events;
+use func_model::{Events, root_cause};
 use semver::Version;
 use url::Url;
 
@@ -98,11 +98,10 @@ fn keep(copy: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn cause(error: reqwest::Error) -> String {
-    if let Some(status) = error.status() {
-        return format!("the server answered {status}");
+    match error.status() {
+        Some(status) => format!("the server answered {status}"),
+        None => root_cause(&error.without_url()),
     }
-    let error: &dyn std::error::Error = &error.without_url();
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }
 
 /// The address without a login or a signed query.

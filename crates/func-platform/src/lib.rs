@@ -9,6 +9,7 @@ mod download;
 mod error;
 mod event;
 mod install;
+mod manager;
 mod manifest;
 mod merge;
 mod objects;
@@ -29,10 +30,11 @@ pub use event::Event;
 use func_deployers::Cluster;
 use func_model::Events;
 use futures::{StreamExt, TryStreamExt, stream};
+pub use manager::Manager;
 pub use plan::{Action, Change, Patience, Plan, Step};
 pub use semver::Version;
 pub use source::Source;
-pub use status::{Manager, State, Status};
+pub use status::{State, Status};
 pub use versions::Wanted;
 
 /// Each request under way takes a connection, and so a TLS handshake.
@@ -49,11 +51,6 @@ impl Installer {
     /// Makes no request.
     pub fn new(cluster: Cluster, events: Events<Event>) -> Self {
         Self { cluster, events }
-    }
-
-    /// The cluster.
-    pub fn cluster(&self) -> &Cluster {
-        &self.cluster
     }
 
     fn report(&self, event: func_deployers::Event) {

@@ -39,10 +39,6 @@ impl Place {
     }
 }
 
-fn is_one_of(entry: &Value, managers: &[&str]) -> bool {
-    managers.iter().any(|manager| entry["manager"] == *manager)
-}
-
 /// `desired`, less the settings, certificates and replica counts that someone else has changed on `live`.
 ///
 /// Where `kubectl_installed` another release, what kubectl applied is that release's and not the user's.
@@ -62,7 +58,11 @@ fn changeable<'a>(desired: &Object, live: &'a Object) -> Vec<(Place, Option<&'a 
     let fixed: [&[&str]; 3] =
         [&["spec", "replicas"], &["spec", "caBundle"], &["spec", "conversion", "webhook", "clientConfig", "caBundle"]];
     let places = fixed.into_iter().map(Place::of).chain(keys(desired).map(|(_, place)| place));
-    let mut found: Vec<_> = places.map(|place| (live.pointer(&place.pointer), place)).map(|it| (it.1, it.0)).collect();
+    let with_value = |place: Place| {
+        let value = live.pointer(&place.pointer);
+        (place, value)
+    };
+    let mut found: Vec<_> = places.map(with_value).collect();
     for (at, webhook) in desired.items("/webhooks").iter().enumerate() {
         let managed =
             ["f:webhooks", &format!("k:{}", json!({"name": webhook["name"]})), "f:clientConfig", "f:caBundle"]
@@ -125,6 +125,7 @@ fn is_same_quantity(key: &str, desired: &Value, live: &Value) -> bool {
 /// The patch that ends kubectl's share in an object's fields, which would keep them after a release has dropped them.
 pub(crate) fn without_kubectl(live: &Object) -> Option<Value> {
     let entries = live.items("/metadata/managedFields");
-    let others: Vec<_> = entries.iter().filter(|entry| !is_one_of(entry, &KUBECTL_APPLY)).collect();
+    let others: Vec<_> =
+        entries.iter().filter(|entry| KUBECTL_APPLY.iter().all(|it| entry["manager"] != *it)).collect();
     (others.len() < entries.len()).then(|| json!({"metadata": {"managedFields": others}}))
 }

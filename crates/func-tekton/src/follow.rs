@@ -28,7 +28,7 @@ impl Tekton {
             pipeline.run(util, is_openshift?)?.with("metadata", json!({"name": name, "namespace": self.namespace}));
         let run = self.cluster().apply(&run, None, &[]).await?.object;
         self.events.emit(Event::Started(run.id()));
-        match self.unless_cancelled(self.follow(&run)).await {
+        match self.deployers.unless_cancelled(self.follow(&run)).await {
             Ok(run) if run.condition("Succeeded").is_some_and(|it| it["status"] == "True") => Ok(results(&run)),
             Ok(run) => Err(self.failure(&run).await),
             Err(cause) => Err(self.cancel(&run, cause).await),

@@ -9,29 +9,27 @@ mod follow;
 mod objects;
 mod pac;
 mod pipeline;
+mod remove;
 mod task;
 mod upload;
 
 use std::fmt;
 
 pub use account::role;
-use func_deployers::{CancellationToken, Cluster, Deployers, Id, Kind, Object, Result};
+use func_deployers::{Cluster, Deployers, Id, Kind, Object, Result};
 use func_model::Events;
 pub use objects::Secrets;
 pub use pac::{Forge, Hook, Provider, RunFile};
-pub use pipeline::{Pipeline, Source, toolchain_image};
-pub use task::{DIGEST_FILE, GIT_IMAGE, Task, UtilImage};
+pub use pipeline::{Pipeline, Source};
+pub use task::{DIGEST_FILE, GIT_IMAGE, Task, UtilImage, toolchain_image};
 pub use upload::RECEIVE;
 
 const PIPELINE_RUN: Kind = Kind::new("tekton.dev/v1", "PipelineRun", "pipelineruns");
-/// Where this is served, the cluster gives out user ids, and has an account for pipelines in each namespace.
-const SECURITY_CONSTRAINTS: Kind =
-    Kind::new("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints");
 
 /// One function's pipelines in one namespace.
 #[derive(Clone)]
 pub struct Tekton {
-    /// The cluster, and how to start pods on it.
+    /// The cluster, how to start pods on it, and the token that cancels a run.
     pub deployers: Deployers,
     /// The function's namespace.
     pub namespace: String,
@@ -39,8 +37,6 @@ pub struct Tekton {
     pub function: String,
     /// Where progress goes.
     pub events: Events<Event>,
-    /// Cancels a run.
-    pub cancellation: CancellationToken,
 }
 
 /// Progress of a build on the cluster.
@@ -82,12 +78,9 @@ impl Tekton {
         self.events.emit(Event::Cluster(event));
     }
 
+    /// There, the cluster gives out user ids, and has an account for pipelines in each namespace.
     async fn is_openshift(&self) -> Result<bool> {
-        self.cluster().serves(&SECURITY_CONSTRAINTS).await
-    }
-
-    async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.cancellation.run_until_cancelled(work).await.unwrap_or(Err(func_deployers::Error::Cancelled))
+        self.cluster().serves(&Kind::SECURITY_CONSTRAINTS).await
     }
 }
 

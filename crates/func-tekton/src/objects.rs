@@ -1,24 +1,17 @@
-//! What pipelines keep in the function's namespace: checking for it, providing it, and removing it.
+//! What pipelines keep in the function's namespace: checking for it, and providing it.
 
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use func_deployers::{Error, Event, Kind, Object, Query, Result, names};
-use futures::{future::try_join_all, join};
+use futures::{future::try_join_all, join, try_join};
 use serde_json::{Value, json};
 
-use crate::{
-    PIPELINE_RUN, Pipeline, Source, Tekton,
-    account::{ROLE, ROLE_BINDING},
-    is_finished,
-    pac::REPOSITORY,
-};
+use crate::{PIPELINE_RUN, Pipeline, Source, Tekton, is_finished};
 
 /// Marks what func made for pipelines. The function's name alone is a label that users put on objects of their own.
 const PIPELINE_LABEL: &str = "function.knative.dev/pipeline";
-const GO_FUNCS_PIPELINE: Kind = Kind::new("tekton.dev/v1", "Pipeline", "pipelines");
 const CLAIM_SIZE: &str = "2Gi";
-pub(crate) const RUNS_KEPT: usize = 5;
 
 /// What the steps are given, and no object but a Secret holds.
 #[derive(Clone, Default)]
@@ -93,46 +86,15 @@ impl Tekton {
             });
             wanted.push(self.object(&Kind::CLAIM, Part::Main).with("spec", claim));
         }
+        // These come first, since `remove` looks for the rest only where it finds one of them.
+        try_join_all(wanted.iter().map(|object| self.put(object))).await?;
         if pipeline.account.is_none() && !self.is_openshift().await? {
             let [account, role, binding] = self.account_objects().await?;
+            try_join!(self.put(&account), self.put(&role))?;
             // A binding is checked against the rules of its Role.
-            self.put(&role).await?;
-            wanted.extend([account, binding]);
+            self.put(&binding).await?;
         }
-        try_join_all(wanted.iter().map(|object| self.put(object))).await.map(drop)
-    }
-
-    /// Deletes all that func or Go func made for the function's pipelines, and says whether that was anything.
-    pub async fn remove(&self) -> Result<bool> {
-        let built_in = [Kind::CLAIM, Kind::SECRET, Kind::SERVICE_ACCOUNT, ROLE, ROLE_BINDING];
-        let kinds = [PIPELINE_RUN, GO_FUNCS_PIPELINE, REPOSITORY].into_iter().chain(built_in);
-        let found = try_join_all(kinds.map(|kind| async move {
-            let selector = format!("{}={}", names::NAME_LABEL, self.function);
-            match self
-                .cluster()
-                .list(&Query { metadata_only: true, ..Query::new(kind, &self.namespace, selector) })
-                .await
-            {
-                Err(error) if error.is_forbidden() => Ok(Vec::new()),
-                found => found,
-            }
-        }));
-        let ours: Vec<Object> = found.await?.into_iter().flatten().filter(|it| self.is_removable(it)).collect();
-        if ours.iter().any(|object| *object.kind() == REPOSITORY) {
-            self.remove_hook().await;
-        }
-        try_join_all(ours.iter().map(|object| self.delete(object))).await?;
-        Ok(!ours.is_empty())
-    }
-
-    /// Deletes the oldest finished runs, whose pods would pile up. One that stays does no harm.
-    pub(crate) async fn prune_runs(&self) {
-        let mut runs = self.runs().await.unwrap_or_default();
-        runs.retain(is_finished);
-        runs.sort_by_key(|run| run.text("/metadata/creationTimestamp").map(String::from));
-        for run in runs.iter().rev().skip(RUNS_KEPT - 1) {
-            self.delete(run).await.ok();
-        }
+        Ok(())
     }
 
     pub(crate) fn object(&self, kind: &Kind, part: Part) -> Object {
@@ -157,12 +119,6 @@ impl Tekton {
         Ok(())
     }
 
-    pub(crate) async fn delete(&self, object: &Object) -> Result<()> {
-        self.cluster().delete(object).await?;
-        self.report(Event::Removed(object.id()));
-        Ok(())
-    }
-
     pub(crate) fn is_own(&self, object: &Object) -> bool {
         object.label(PIPELINE_LABEL).is_some() && object.label(names::NAME_LABEL) == Some(&self.function)
     }
@@ -179,11 +135,7 @@ impl Tekton {
         }
     }
 
-    fn is_removable(&self, object: &Object) -> bool {
-        self.is_own(object) || is_go_funcs(object, &self.function)
-    }
-
-    async fn runs(&self) -> Result<Vec<Object>> {
+    pub(crate) async fn runs(&self) -> Result<Vec<Object>> {
         let selector = format!("{PIPELINE_LABEL},{}={}", names::NAME_LABEL, self.function);
         self.cluster().list(&Query::new(PIPELINE_RUN, &self.namespace, selector)).await
     }
@@ -208,20 +160,4 @@ impl Tekton {
             None => Ok(()),
         }
     }
-}
-
-/// Go func has no mark of its own, but its names hold a hash of the function's.
-fn is_go_funcs(object: &Object, function: &str) -> bool {
-    let mut pipelines = ["pack-git", "pack-upload", "s2i-git", "s2i-upload"].into_iter().map(|variant| {
-        format!("{}-{variant}", names::hashed("func", &format!("{function}-{variant}"), names::LABEL_LIMIT))
-    });
-    let ending = pipelines.find_map(|pipeline| object.name().strip_prefix(&pipeline));
-    ending.is_some_and(|ending| match &*object.kind().name {
-        "Pipeline" => ending.is_empty(),
-        "PipelineRun" => ending.starts_with("-run"),
-        "PersistentVolumeClaim" => ending == "-pvc",
-        "Secret" => ending == "-secret",
-        "Repository" => ending == "-repo",
-        _ => false,
-    })
 }

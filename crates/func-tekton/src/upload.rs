@@ -11,13 +11,7 @@ use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, duplex};
 use tokio_util::io::SyncIoBridge;
 
-use crate::{
-    Event, Pipeline, Tekton, UtilImage,
-    archive::Archive,
-    objects::Part,
-    pipeline::{SOURCE_FOLDER, VOLUME_GROUP},
-    task::USER,
-};
+use crate::{Event, Pipeline, Tekton, UtilImage, archive::Archive, objects::Part, pipeline::SOURCE_FOLDER};
 
 /// The one command that the `sh` of either func's image knows. It empties its working folder first.
 pub const RECEIVE: [&str; 3] = ["sh", "-c", "umask 0000 && exec tar -xmf -"];
@@ -29,20 +23,17 @@ impl Tekton {
     /// Replaces the source in the function's claim. The cache beside it is not even mounted.
     pub async fn upload(&self, pipeline: &Pipeline, util: &UtilImage, archive: Archive) -> Result<()> {
         self.events.emit(Event::Uploading);
-        let user = json!({"runAsUser": USER, "runAsGroup": 0, "fsGroup": VOLUME_GROUP});
-        let user = (!self.is_openshift().await?).then_some(user);
         let adapt = |mut pod: Object| {
             let container = &mut pod["spec"]["containers"][0];
             container["workingDir"] = json!("/source");
             container["volumeMounts"] = json!([{"name": "claim", "mountPath": "/source", "subPath": SOURCE_FOLDER}]);
             let claim =
                 json!({"name": "claim", "persistentVolumeClaim": {"claimName": Part::Main.name(&self.function)}});
-            pod.with("spec", pipeline.placement(util))
-                .with("spec", json!({"securityContext": user, "volumes": [claim]}))
+            pod.with("spec", pipeline.placement(util)).with("spec", json!({"volumes": [claim]}))
         };
         let deployers = self.deployers.clone().with_tunnel_image(util.name.to_string());
         let pod = deployers.start_utility_pod(&self.namespace, "upload", adapt).await?;
-        let sent = self.unless_cancelled(self.send(&pod.id(), archive, pipeline.settings())).await;
+        let sent = self.deployers.unless_cancelled(self.send(&pod.id(), archive, pipeline.settings())).await;
         pod.remove().await;
         sent
     }

@@ -8,7 +8,7 @@ use std::{
 use clap::Args;
 use func_client::{
     BuildEvent, BuildPolicy, BuildRequest, Client, ClientOptions, Cluster, DeployRequest, Event, ExposureOverrides,
-    Override, Overrides,
+    Override, Overrides, Target,
 };
 use func_model::{Events, GoDuration, ImageRef, Project};
 use func_tekton::DIGEST_FILE;
@@ -34,6 +34,9 @@ pub struct Function {
     /// Restart the pods even if nothing changed
     #[arg(long)]
     restart: bool,
+    /// The namespace of the copy that this deploy replaces, and may take a host from. It is not deleted
+    #[arg(long, value_name = "NAMESPACE")]
+    move_from: Option<String>,
     /// A setting of deploy.exposure that goes on purpose, such as class or labels.shard
     #[arg(long, value_name = "NAME")]
     clear_exposure: Vec<String>,
@@ -69,7 +72,7 @@ fn result(text: &str) -> std::result::Result<(usize, PathBuf), String> {
 impl Function {
     pub async fn gate(self) -> Result {
         let (client, request) = (Client::new(options()?), self.request());
-        let target = client.target(&self.project()?, &request.overrides).await?;
+        let target = self.target(&client, &self.project()?, &request).await?;
         client.check(&target, &request).await?;
         eprintln!("{} can be deployed to namespace \"{}\"", target.function.name, target.namespace);
         Ok(())
@@ -77,6 +80,11 @@ impl Function {
 
     fn project(&self) -> Result<Project> {
         Ok(Project::load(Path::new(self.path.as_deref().unwrap_or_default()), filled(&self.environment))?)
+    }
+
+    /// The settings that a pipeline is sent do not say where the function was.
+    async fn target(&self, client: &Client, project: &Project, request: &DeployRequest) -> Result<Target> {
+        Ok(Target { old_namespace: self.move_from.clone(), ..client.target(project, &request.overrides).await? })
     }
 
     fn request(&self) -> DeployRequest {
@@ -91,6 +99,7 @@ impl Function {
         DeployRequest {
             overrides,
             restart: self.restart,
+            remove_old_copy: self.move_from.is_some(),
             timeout: self.timeout.map_or(defaults.timeout, Into::into),
             ..defaults
         }
@@ -122,7 +131,7 @@ impl Deploy {
             _ => request.overrides.image,
         };
         let client = Client::new(options()?);
-        let target = client.target(&project, &request.overrides).await?;
+        let target = self.function.target(&client, &project, &request).await?;
         let deployment = client.roll_out(&project, &target, &request).await?;
 
         let outcome = serde_json::json!(deployment.outcome);

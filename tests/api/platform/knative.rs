@@ -60,11 +60,13 @@ fn release_manifests_install_upgrade_downgrade_and_uninstall() {
     assert_eq!(network()["ingress-class"], "former");
     serving.patch(CONFIG_MAP, "config-network", json!({"data": {"mine": null}}));
     t.write_function("");
-    let doctor = || t.func("doctor --namespace dev --timeout 2m -o json").run().json()["checks"][5].take();
-    assert_eq!(doctor()["detail"], "knative, the default on this cluster");
+    let doctor =
+        |flags| t.func("doctor --namespace dev --timeout 2m -o json").args(flags).run().json()["checks"][5].take();
+    assert_eq!(doctor("")["detail"], "knative, the default on this cluster");
     t.func("platform uninstall serving").ok();
     assert_eq!(network()["ingress-class"], "former");
-    assert_eq!(doctor()["code"], "component_missing");
+    assert_eq!(doctor("")["detail"], "raw, the default on this cluster");
+    assert_eq!(doctor("--deployer knative")["code"], "component_missing");
     t.func("platform uninstall serving --purge").ok();
     assert!(t.cluster.list(DEPLOYMENT).is_empty());
     assert!(t.cluster.select(CRD, "app.kubernetes.io/name=knative-serving").is_empty());

@@ -1,8 +1,8 @@
 //! What `deploy --remote` makes, follows, records and removes.
 
-use func_tests::ApiTest;
 use func_tests::kind::{DEPLOYMENT, PIPELINE, PIPELINE_RUN, PVC, ROLE, ROUTE, SECRET, SERVICE, SERVICE_ACCOUNT};
-use func_tests::played::{Keda, Knative, Router};
+use func_tests::played::{Keda, Knative, Router, Run};
+use func_tests::{ApiTest, Fault};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -158,4 +158,44 @@ fn remote_objects_go_with_the_function_and_a_users_stay() {
     assert!([PIPELINE, PIPELINE_RUN, ROLE].iter().all(|kind| t.ns.list(*kind).is_empty()));
     assert!(t.ns.find(SERVICE_ACCOUNT, "hello-pipeline").is_none());
     assert_eq!(t.func("delete hello -o json").fails().error_code(), "function_not_found");
+}
+
+#[test]
+fn remote_objects_cost_a_delete_two_lists_where_there_are_none_and_outlast_no_failed_one() {
+    let t = ApiTest::new();
+    t.write_function("deployer: raw");
+    let proxy = t.proxy();
+    t.func("delete hello").fails();
+    let kinds = [PVC, SECRET, PIPELINE_RUN, PIPELINE, ROLE, SERVICE_ACCOUNT];
+    assert_eq!(kinds.map(|kind| proxy.requests().iter().filter(|it| it.is(kind)).count()), [1, 1, 0, 0, 0, 0]);
+
+    let (running, run) = start(&t, deploy(&t, ""));
+    run.fail("Failed");
+    running.wait();
+    proxy.once(|request| request.method == "DELETE" && request.is(ROLE), Fault::Status(500));
+    t.func("delete hello").fails();
+    t.func("delete hello").ok();
+    assert!([SECRET, PIPELINE_RUN, ROLE].iter().all(|kind| t.ns.list(*kind).is_empty()));
+}
+
+#[test]
+fn remote_move_takes_the_host_along_and_the_old_pipeline_away() {
+    let (t, new) = (ApiTest::new(), ApiTest::new());
+    let router = Router::start(&t.ns);
+    router.serve(&new.ns);
+    t.ns.grant_admin(&new.ns.name);
+    let host = format!("{}.example.test", t.ns.name);
+    t.write_function(&format!("deployer: raw\nexpose: route\ndomain: {host}"));
+    let (running, run) = start(&t, deploy(&t, ""));
+    play_steps(&t, &run, &decoded(run.parameter("SETTINGS")));
+    assert_eq!(running.wait().code, 0);
+
+    let account = format!("{}:hello-pipeline", new.ns.name);
+    t.kubectl("create rolebinding mover --clusterrole admin --serviceaccount").args(&account).ok();
+    let mut running = deploy(&t, "--move --namespace").args(&new.ns.name).spawn();
+    running.wait_for("Started PipelineRun");
+    let run = Run::next(&new.ns);
+    play_steps(&new, &run, &decoded(run.parameter("SETTINGS")));
+    assert_eq!(running.wait().says(&format!("https://{host}")).code, 0);
+    assert!([ROUTE, DEPLOYMENT, SECRET, PIPELINE_RUN].iter().all(|kind| t.ns.list(*kind).is_empty()));
 }

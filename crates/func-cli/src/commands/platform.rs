@@ -176,9 +176,9 @@ impl Terms {
             let is_definition = |kind: &str| kind == "CustomResourceDefinition";
             if step.changes.iter().any(|it| it.action == Action::Keep && is_definition(&it.object.kind.name)) {
                 let name = step.component;
-                session.printer.hint(format_args!(
-                    "its CRDs stay, so a deploy still takes {name} to be installed; --purge removes them"
-                ));
+                session
+                    .printer
+                    .hint(format_args!("its CRDs stay, so {name} can still look installed; --purge removes them"));
             }
         }
         Ok(())

@@ -1,15 +1,13 @@
 //! Deploying on every push, with Pipelines-as-Code.
 
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::path::PathBuf;
 
 use func_model::{Git, Project};
 use func_tekton::{Forge, Hook, Provider, RunFile, Source};
 use serde::Serialize;
 
-use crate::{Client, DeployRequest, Error, Locator, Override, Overrides, Result};
+use super::checkout::Checkout;
+use crate::{Client, DeployRequest, Locator, Overrides, Result};
 
 /// What links a repository to the cluster, and which of the three parts to set up.
 #[derive(Clone, Default)]
@@ -103,44 +101,5 @@ impl Client {
             project.edit(|function| function.build.git = Git::default())?;
         }
         Ok(removed)
-    }
-}
-
-/// The Git work tree that a function is in.
-pub(super) struct Checkout {
-    pub top: PathBuf,
-    /// The function's folder, from the top. Empty if it is the top.
-    pub folder: String,
-    pub branch: Option<String>,
-    origin: Option<String>,
-}
-
-impl Checkout {
-    pub(super) fn of(root: &Path) -> Result<Self> {
-        let git = |arguments: &[&str]| {
-            let output = Command::new("git").current_dir(root).args(arguments).output().ok()?;
-            let text = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
-            Some(text.trim_end_matches(['\n', '\r']).to_owned()).filter(|text| !text.is_empty())
-        };
-        Ok(Self {
-            top: git(&["rev-parse", "--show-toplevel"]).ok_or_else(|| Error::NoCheckout { root: root.into() })?.into(),
-            folder: git(&["rev-parse", "--show-prefix"]).unwrap_or_default().trim_end_matches('/').into(),
-            branch: git(&["branch", "--show-current"]),
-            origin: git(&["remote", "get-url", "origin"]),
-        })
-    }
-
-    fn complete(&self, mut overrides: Overrides, stored: &Git) -> Overrides {
-        let folder = Some(self.folder.clone()).filter(|folder| !folder.is_empty());
-        for (given, stored, found) in [
-            (&mut overrides.git_url, &stored.url, &self.origin),
-            (&mut overrides.git_revision, &stored.revision, &self.branch),
-            (&mut overrides.git_dir, &stored.context_dir, &folder),
-        ] {
-            if let (Override::Keep, None, Some(found)) = (&given, stored, found) {
-                *given = Override::Set(found.clone());
-            }
-        }
-        overrides
     }
 }

@@ -1,23 +1,24 @@
 //! Builds on the cluster. The steps of a pipeline come back to this crate, through `func-util`.
 
+mod checkout;
 mod deploy;
 mod git;
+mod login;
 mod util_image;
 mod workflow;
 
 use std::path::PathBuf;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use func_build::{Credential, Registries, containers};
+use func_build::containers;
 use func_deployers::Deployers;
-use func_model::{Builder, Function, GoDuration, ImageRef, Project};
+use func_model::{Builder, Function, GoDuration, Project};
 use func_tekton::{GIT_IMAGE, Pipeline, Secrets, Source, Task, Tekton, UtilImage};
 pub use git::{GitLink, GitRequest};
 use serde_json::{Value, json};
 pub use util_image::UtilBinary;
 pub use workflow::Workflow;
 
-use crate::{Client, DeployRequest, Error, Event, Result, Target, build::image_name, registry::Repository};
+use crate::{Client, DeployRequest, Error, Event, Result, Target, build::image_name};
 
 /// The settings of builds on the cluster that func.yaml does not hold.
 #[derive(Clone, Debug, Default)]
@@ -66,7 +67,6 @@ impl Client {
                 func_tekton::Event::Cluster(event) => Event::Cluster(event),
                 event => Event::Pipeline(event),
             }),
-            cancellation: self.options.cancellation.clone(),
         }
     }
 
@@ -86,6 +86,8 @@ impl Client {
         let mut options =
             vec![format!("--namespace={namespace}"), format!("--timeout={}", GoDuration(request.timeout))];
         options.extend(request.restart.then(|| "--restart".into()));
+        let old = target.old_namespace.as_ref().filter(|_| request.remove_old_copy);
+        options.extend(old.map(|old| format!("--move-from={old}")));
         options.extend(request.overrides.exposure.cleared().iter().map(|name| format!("--clear-exposure={name}")));
         let mut pipeline = Pipeline {
             function: function.clone(),
@@ -131,7 +133,7 @@ impl Client {
                 Util::Named(image) => image.clone(),
                 Util::Shipped(binary) => self.push_util(project, binary, &repository).await?,
             };
-            Ok((util, docker_config(&pipeline.image, working_login(&repository).await)))
+            Ok((util, login::docker_config(&pipeline.image, &repository).await))
         };
         let outcome = self.unless_cancelled(Box::pin(work)).await;
         repository.close().await;
@@ -152,7 +154,7 @@ impl Client {
     }
 
     fn builder_image(&self, project: &Project, function: &Function) -> Result<String> {
-        let builder = function.build.builder.unwrap_or(Builder::Host);
+        let builder = function.build.builder.unwrap_or_default();
         if let Some(image) = function.build.builder_images.get(builder.as_str()) {
             return Ok(image.clone());
         }
@@ -169,29 +171,4 @@ impl Client {
         let Some(mirror) = &self.options.build.base_mirror else { return Ok(image.into()) };
         Ok(func_build::mirrored(&image.parse()?, mirror)?.to_string())
     }
-}
-
-/// A pod can be given one login. If none can be tried from here, that is the first.
-async fn working_login(Repository { name, registries, .. }: &Repository) -> Option<Credential> {
-    let logins = registries.logins(name).await;
-    for login in logins.iter().filter(|_| logins.len() > 1) {
-        let mut options = registries.options().clone();
-        options.hosts.entry(name.registry().into()).or_default().credential = Some(login.clone());
-        if Registries::new(options).check_push(name).await.is_ok() {
-            return Some(login.clone());
-        }
-    }
-    logins.into_iter().next()
-}
-
-fn docker_config(image: &ImageRef, login: Option<Credential>) -> String {
-    let host = if image.registry() == ImageRef::DOCKER_HUB { "https://index.docker.io/v1/" } else { image.registry() };
-    let auths = match login {
-        Some(Credential::Password { username, password }) => {
-            json!({host: {"auth": BASE64_STANDARD.encode(format!("{username}:{password}"))}})
-        }
-        Some(Credential::Token(token)) => json!({host: {"identitytoken": token}}),
-        None => json!({}),
-    };
-    json!({"auths": auths}).to_string()
 }

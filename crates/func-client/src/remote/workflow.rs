@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use func_model::Project;
+use func_model::{Git, Project};
 use serde_json::{Value, json};
 
-use super::git::Checkout;
+use super::checkout::Checkout;
 use crate::{Error, Result};
 
 /// What the workflow does, and the names of the repository's secrets and variables that it reads.
@@ -63,7 +63,7 @@ impl Workflow {
 
     fn render(&self, project: &Project, checkout: &Checkout, stem: &str) -> Result<Value> {
         let runtime = &project.function().runtime;
-        let branch = self.branch.as_deref().or(checkout.branch.as_deref()).unwrap_or("main");
+        let branch = self.branch.as_deref().or(checkout.branch.as_deref()).unwrap_or(Git::DEFAULT_REVISION);
         let mut steps = vec![json!({"uses": "actions/checkout@v5", "with": {"persist-credentials": false}})];
         let tools = tools_of(runtime, text(&checkout.folder)?);
         if let Some((setup, test)) = tools {

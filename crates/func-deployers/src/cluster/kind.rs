@@ -24,6 +24,8 @@ impl Kind {
     pub const POD: Self = Self::new("v1", "Pod", "pods");
     pub const REPLICA_SET: Self = Self::new("apps/v1", "ReplicaSet", "replicasets");
     pub const SECRET: Self = Self::new("v1", "Secret", "secrets");
+    pub const SECURITY_CONSTRAINTS: Self =
+        Self::new("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints");
     pub const SERVICE: Self = Self::new("v1", "Service", "services");
     pub const SERVICE_ACCOUNT: Self = Self::new("v1", "ServiceAccount", "serviceaccounts");
 }

@@ -1,8 +1,12 @@
 //! Which deployer a deploy uses. A deployed function keeps its own.
 
 use func_model::DeployerKind;
+use futures::future::BoxFuture;
 
-use crate::{DeployRequest, Deployers, Error, Result, reading::Reading, render::written};
+use crate::{Cluster, DeployRequest, Deployers, Error, Result, reading::Reading, render::written};
+
+/// Whether what runs a deployer's functions is known to have been uninstalled, though its CRDs stay.
+pub type UninstallProbe = fn(&Cluster, DeployerKind) -> BoxFuture<'_, bool>;
 
 /// The deployer that someone has named: the user, the cluster, the last deploy, func-manifests.yaml or the
 /// global settings.
@@ -13,6 +17,13 @@ pub(crate) fn named(request: &DeployRequest, live: Option<DeployerKind>) -> Opti
 }
 
 impl Deployers {
+    /// Does not take knative for the default where `probe` finds it uninstalled.
+    #[must_use]
+    pub fn with_uninstall_probe(mut self, probe: UninstallProbe) -> Self {
+        self.uninstall_probe = Some(probe);
+        self
+    }
+
     /// The deployer, and whether it is a default that nobody named.
     pub(super) async fn choose_deployer(
         &self,
@@ -36,15 +47,17 @@ impl Deployers {
             (Some(wanted), _) => Ok((wanted, false)),
             (None, _) => {
                 // Knative would ignore `expose`, and its URLs are public even where that says `none`.
-                let suits = function.expose.is_none();
-                let knative = self.deployer(DeployerKind::Knative).workload();
-                let kind = if suits && self.cluster.serves(&knative).await? {
-                    DeployerKind::Knative
-                } else {
-                    DeployerKind::Raw
-                };
-                Ok((kind, true))
+                let is_knative = function.expose.is_none() && self.has_knative().await?;
+                Ok((if is_knative { DeployerKind::Knative } else { DeployerKind::Raw }, true))
             }
+        }
+    }
+
+    async fn has_knative(&self) -> Result<bool> {
+        let is_served = self.cluster.serves(&self.deployer(DeployerKind::Knative).workload()).await?;
+        match self.uninstall_probe {
+            Some(is_uninstalled) if is_served => Ok(!is_uninstalled(&self.cluster, DeployerKind::Knative).await),
+            _ => Ok(is_served),
         }
     }
 }

@@ -15,6 +15,7 @@ use std::{sync::Arc, time::Instant};
 use func_model::{DeployerKind, Expose, Function};
 use futures::join;
 
+pub use self::choice::UninstallProbe;
 pub(crate) use self::choice::named as named_deployer;
 pub use self::{plan::Plan, request::DeployRequest};
 use crate::{

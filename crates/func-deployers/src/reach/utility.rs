@@ -9,8 +9,6 @@ use crate::{
     deployer::pods::{self, warnings_query},
 };
 
-const USER_ID_RANGES: Kind =
-    Kind::new("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints");
 const START_DEADLINE: Duration = Duration::from_secs(60);
 /// Ends the pod even if this process is killed.
 const LIFETIME_SECONDS: u32 = 3600;
@@ -42,7 +40,7 @@ impl Deployers {
         adapt: impl FnOnce(Object) -> Object,
     ) -> Result<UtilityPod> {
         // OpenShift gives out the user ids itself, and refuses others.
-        let user = (!self.cluster.serves(&USER_ID_RANGES).await.unwrap_or(false))
+        let user = (!self.cluster.serves(&Kind::SECURITY_CONSTRAINTS).await.unwrap_or(false))
             .then(|| json!({"runAsUser": 1001, "runAsGroup": 0, "fsGroup": 1002}));
         let metadata = json!({
             "generateName": format!("func-{purpose}-"),

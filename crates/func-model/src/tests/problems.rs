@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 
 use super::{Folder, HEAD, listed};
-use crate::{GlobalConfig, KeyPath, LocalSettings};
+use crate::{GlobalConfig, LocalSettings};
 
 fn problems(body: &str) -> String {
     listed(&Folder::new(format!("{HEAD}{body}")).problems(None))
@@ -157,8 +157,7 @@ fn a_later_step_can_name_the_line_of_a_setting() {
     let project = Folder::new(format!("{HEAD}{rules}")).load(None);
     let patch = &project.function().to_value()["deploy"]["mutations"][1]["patch"];
     assert_eq!(*patch, serde_json::json!({"a": 420, "b": "1", "c": null, "d": [true, ""]}));
-    let error = project.refuse(KeyPath::from("deploy.mutations").index(1), "this matches nothing", "remove it");
-    assert_eq!(error.to_string(), "func.yaml:8: this matches nothing");
+    assert_eq!(project.amendments().unwrap().mutation_places[1].as_ref().unwrap().to_string(), "func.yaml:8");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::{
 use func_deployers::{Error, Result, names};
 use serde_json::json;
 
-use crate::{Pipeline, Tekton, UtilImage, objects::RUNS_KEPT};
+use crate::{Pipeline, Tekton, UtilImage, remove::RUNS_KEPT};
 
 /// The first line of every file that func may replace or remove.
 const MARK: &str = "# Written by `func config git set`, which replaces this file.";
@@ -65,7 +65,7 @@ impl RunFile {
 impl Tekton {
     /// The text of `file`: a run of `pipeline` for each push to its branch.
     pub async fn run_on_push(&self, pipeline: &Pipeline, util: &UtilImage, file: &RunFile) -> Result<String> {
-        let branch = pipeline.function.build.git.revision.as_deref().unwrap_or("main");
+        let branch = pipeline.function.build.git.revision();
         // A comma would start another branch.
         let branches = format!("[{}]", branch.replace(',', "&#44;"));
         let annotations = json!({

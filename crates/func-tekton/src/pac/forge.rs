@@ -1,8 +1,9 @@
 //! A repository on GitHub or GitLab, and its webhook.
 
-use std::{error::Error as _, iter, str::FromStr, time::Duration};
+use std::{str::FromStr, time::Duration};
 
 use func_deployers::{Error, Result};
+use func_model::root_cause;
 use reqwest::Method;
 use serde_json::{Value, json};
 use url::Url;
@@ -151,9 +152,12 @@ impl Forge {
 
     async fn call(&self, hook: &Hook, method: Method, ending: &str, body: Option<Value>) -> Result<Value> {
         let unreachable = |error: reqwest::Error| {
-            let cause = iter::successors(error.source(), |&cause| cause.source()).last().unwrap_or(&error).to_string();
             let hint = "check the address; trust a private authority with SSL_CERT_FILE";
-            Error::refused("git_host_unreachable", format!("cannot reach {}: {cause}", self.origin), hint)
+            Error::refused(
+                "git_host_unreachable",
+                format!("cannot reach {}: {}", self.origin, root_cause(&error)),
+                hint,
+            )
         };
         // It fails only if the program has chosen a provider already.
         #[expect(deprecated, reason = "ring is the provider that kube uses")]
