@@ -24,6 +24,8 @@ pub(crate) enum Stage {
     Rights,
     Configuration,
     Workloads,
+    /// Of kinds that CRDs define. The API server establishes those one by one, while the stages before go on.
+    Custom,
     /// What makes the API server call the workloads.
     Webhooks,
 }
@@ -36,14 +38,10 @@ impl Stage {
             ("rbac.authorization.k8s.io", _) | ("", "ServiceAccount") => Self::Rights,
             ("apps" | "batch" | "autoscaling" | "policy", _) | ("", "Service" | "Pod") => Self::Workloads,
             ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Self::Webhooks,
+            (group, _) if group.contains('.') && !group.ends_with(".k8s.io") => Self::Custom,
             _ => Self::Configuration,
         }
     }
-}
-
-/// Whether a CRD defines this kind.
-pub(crate) fn is_custom(kind: &Kind) -> bool {
-    kind.group().contains('.') && !kind.group().ends_with(".k8s.io")
 }
 
 /// What makes an object the same one, at whichever version of its API.

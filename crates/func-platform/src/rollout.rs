@@ -10,7 +10,7 @@ use crate::{
     Component, Error, Event, Installer, Patience, Result, Step,
     install::{Release, dropped},
     merge,
-    objects::{Stage, belongs_to, is_custom},
+    objects::{Stage, belongs_to},
     record::{Record, Stored},
     together,
 };
@@ -69,30 +69,45 @@ impl Installer {
 
     /// Returns the Deployments.
     async fn apply_all(&self, component: &Component, release: &Release, timeout: Duration) -> Result<Vec<Object>> {
-        let (mut applied, mut refused) = (Vec::new(), Vec::new());
-        for stage in release.objects.chunk_by(|a, b| Stage::of(a.kind()) == Stage::of(b.kind())) {
-            let writes = stage.iter().map(|object| async move {
-                match self.apply(component, release, object).await {
-                    Err(error) if may_pass(&error, object.kind()) => Ok(Err(object)),
-                    outcome => outcome.map(Ok),
-                }
-            });
-            let mut definitions = Vec::new();
-            for outcome in together(writes).await? {
-                match outcome {
-                    Ok(live) if Stage::of(live.kind()) == Stage::Definitions => definitions.push(live),
-                    Ok(live) => applied.push(live),
-                    Err(object) => refused.push(object),
-                }
-            }
-            together(definitions.into_iter().map(|definition| self.await_established(definition, timeout))).await?;
-        }
+        let (built_in, rest) =
+            release.objects.split_at(release.objects.partition_point(|it| Stage::of(it.kind()) < Stage::Custom));
+        let mut refused = Vec::new();
+        let mut applied = self.apply_by_stage(component, release, built_in, &mut refused).await?;
+        let definitions = applied.extract_if(.., |live| Stage::of(live.kind()) == Stage::Definitions);
+        together(definitions.map(|definition| self.await_established(definition, timeout))).await?;
+        self.apply_by_stage(component, release, rest, &mut refused).await?;
         // Only now, since this release's workloads may be what mends the webhook.
         let retries = refused.into_iter().map(|object| async move {
             self.until_admitted(&object.id(), timeout, || self.apply(component, release, object)).await
         });
         applied.extend(together(retries).await?);
         applied.retain(|live| *live.kind() == Kind::DEPLOYMENT);
+        Ok(applied)
+    }
+
+    /// Adds to `refused` those of `objects` that may get through later.
+    async fn apply_by_stage<'a>(
+        &self,
+        component: &Component,
+        release: &Release,
+        objects: &'a [Object],
+        refused: &mut Vec<&'a Object>,
+    ) -> Result<Vec<Object>> {
+        let mut applied = Vec::new();
+        for stage in objects.chunk_by(|a, b| Stage::of(a.kind()) == Stage::of(b.kind())) {
+            let writes = stage.iter().map(|object| async move {
+                match self.apply(component, release, object).await {
+                    Err(error) if may_pass(&error, object.kind()) => Ok(Err(object)),
+                    outcome => outcome.map(Ok),
+                }
+            });
+            for outcome in together(writes).await? {
+                match outcome {
+                    Ok(live) => applied.push(live),
+                    Err(object) => refused.push(object),
+                }
+            }
+        }
         Ok(applied)
     }
 
@@ -176,7 +191,7 @@ fn established(definition: &Object) -> Progress {
 fn may_pass(error: &func_deployers::Error, kind: &Kind) -> bool {
     let func_deployers::Error::Api { status, message, .. } = error else { return false };
     match status {
-        404 => is_custom(kind) && !message.starts_with("namespaces"),
+        404 => Stage::of(kind) == Stage::Custom && !message.starts_with("namespaces"),
         500.. => message.contains("failed calling webhook") || message.contains("conversion webhook"),
         _ => false,
     }

@@ -10,7 +10,7 @@ use futures::{future::try_join_all, try_join};
 
 use crate::{
     Action, Component, Error, Installer, Manager, Plan, Result, Step, merge,
-    objects::{self, Stage, belongs_to, is_custom},
+    objects::{self, Stage, belongs_to},
     plan::Work,
     record::{Record, Stored},
     together,
@@ -37,7 +37,7 @@ pub(crate) fn fate(live: &Object, component: &Component, purge: bool) -> Option<
 fn turn(live: &Object) -> u8 {
     match Stage::of(live.kind()) {
         Stage::Webhooks => 0,
-        _ if is_custom(live.kind()) => 1,
+        Stage::Custom => 1,
         Stage::Definitions => 2,
         Stage::Workloads => 3,
         // Before the roles that it gathers: the controller that follows their going would make it again.

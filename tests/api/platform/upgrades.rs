@@ -16,11 +16,11 @@ fn an_install_goes_by_stage_and_a_second_writes_nothing() {
 
     t.install("serving").ok().says("Installed serving 1.10.0: 8 created");
     let mut kinds: Vec<_> = writes(&proxy).into_iter().filter(|write| !write.contains(RECORDS)).collect();
-    kinds = kinds.iter().map(|write| write.rsplit('/').nth(1).unwrap().replace("widgets", "configmaps")).collect();
-    let stages = ["namespaces", "customresourcedefinitions", "clusterroles", "configmaps", "deployments"];
+    kinds = kinds.iter().map(|write| write.rsplit('/').nth(1).unwrap().to_owned()).collect();
+    let stages = ["namespaces", "customresourcedefinitions", "clusterroles", "configmaps", "deployments", "widgets"];
     kinds.dedup();
-    assert_eq!(kinds[..5], stages);
-    assert_eq!(kinds[5], VALIDATING_WEBHOOKS.plural);
+    assert_eq!(kinds[..6], stages);
+    assert_eq!(kinds[6], VALIDATING_WEBHOOKS.plural);
     let status = t.status("serving");
     assert_eq!([&status["state"], &status["version"], &status["managedBy"]], ["ready", "1.10.0", "func"]);
 
