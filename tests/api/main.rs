@@ -2,6 +2,7 @@
 
 mod build;
 mod connection;
+mod completion;
 mod doctor;
 mod environments;
 mod exposure;

@@ -174,6 +174,28 @@ fn the_interceptors_namespace_is_a_saved_setting() {
 }
 
 #[test]
+fn a_rename_points_out_the_function_that_it_leaves() {
+    let t = ApiTest::new();
+    t.write_function("");
+    deploy(&t, "hello").ok();
+    t.edit("func.yaml", "name: hello", "name: greeter");
+    let (renamed, removal) = (t.read("func.yaml"), format!("`func delete hello --namespace {}`", t.ns.name));
+
+    t.func("delete").ok().says("already gone").says(&removal);
+    t.write("func.yaml", &renamed);
+    deploy(&t, "greeter").ok().says(&removal);
+    assert_eq!(t.ns.names(DEPLOYMENT), ["greeter", "hello"]);
+    assert!(!t.func("deploy").ok().stderr.contains("renamed"));
+
+    // Another function has the old name by now.
+    t.func("delete").ok();
+    t.write_function("");
+    deploy(&t, "good").ok();
+    t.write("func.yaml", &renamed);
+    assert!(!deploy(&t, "greeter").ok().stderr.contains("renamed"));
+}
+
+#[test]
 fn another_namespace_leaves_the_old_copy_unless_it_is_a_move() {
     let (t, other) = (deployed(), ApiTest::new());
     let (old, new) = (&t.ns.name, &other.ns.name);

@@ -20,6 +20,18 @@ fn values_that_need_another_spelling_are_given_it() {
     let t = TestContext::new();
     t.write_function("");
     t.func("deploy --push false").fails().says("write `--push=false`");
+    t.func("deploy hello").fails().says("it takes no name");
+    t.func("create python hello").fails().says("the language is a flag");
+    t.func("config envs add A=b").fails().says("--name A --value b");
+    t.func("config envs set").fails().says("the verbs are");
+    t.func("config evns").fails().says("'envs'");
+    t.func("run --port 9000").fails().says("--address");
+    t.func("deploy --replicas=3").fails().says("deploy.options.scale");
+    t.func("deploy --env prod").fails().says("--environment");
+    t.func("logs --since 1d").fails().says("`24h`");
+    t.func("repo rename a").fails().says("`func repository rename team platform`");
+    t.func("undeploy").fails().says("use `func delete`");
+    t.func("mcp start").fails().says("left out");
     t.func("subscribe --filter type=a,source=b").fails().says("a --filter of its own");
     t.func("logs Hello").fails().says("`Hello` is not a valid");
 }
@@ -32,6 +44,7 @@ fn a_func_yaml_nearby_is_pointed_out() {
     t.write_function("");
     t.write("deep/down/file", "");
     t.func("validate").dir("deep/down").fails().says(&format!("there is one in {}:", t.dir.display()));
+    t.func("validate").dir("..").fails().says(&format!("there is one in {}:", t.dir.display()));
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod failures;
 mod habits;
 mod harness;
 mod invoke;
+mod manual;
+mod parity_peer;
 mod pipelines;
 mod prompts;
 mod recursive;

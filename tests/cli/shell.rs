@@ -42,17 +42,11 @@ fn commands_flags_and_values_are_completed() {
     assert!(t.complete("describe hel").is_empty(), "a cluster that fails offers nothing");
 }
 
+/// The API tier runs the scripts of the other shells.
 #[test]
-fn each_shell_gets_a_script_and_bash_runs_it() {
-    let t = TestContext::new();
-    for shell in ["bash", "zsh", "fish", "powershell"] {
-        t.func(["completion", shell]).ok().says("FUNC_COMPLETE");
-    }
-    let script = r#"source <(func completion bash)
-        COMP_WORDS=(func deploy --expose ro) COMP_CWORD=3 COMP_TYPE=9
-        $(complete -p func | sed 's/.*-F \([^ ]*\).*/\1/') func ro --expose
-        echo "${COMPREPLY[@]}""#;
-    assert_eq!(with_links(&t, "bash").args(["-c", script]).ok().stdout, "route\n");
+fn powershell_gets_a_script_that_does_not_run_the_line() {
+    let script = TestContext::new().func("completion powershell").ok().says("FUNC_COMPLETE").stdout;
+    assert!(!script.contains("Invoke-Expression"), "{script}");
 }
 
 #[test]

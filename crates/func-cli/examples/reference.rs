@@ -13,7 +13,7 @@ fn main() -> io::Result<()> {
     let mut page = "# Command reference\n\n[The command line](cli.md) tells what holds for every command.\n".to_owned();
     let mut files = BTreeMap::new();
     for command in with_descendants(&root) {
-        page += &section(command, std::ptr::eq(command, &root));
+        page += &section(command, &root);
         files.insert(format!("man/{}.1", full_name(command).replace(' ', "-")), man_page(command)?);
     }
     files.insert("docs/cli-reference.md".into(), page);
@@ -44,11 +44,12 @@ fn examples(command: &Command) -> (String, String) {
     (lines.collect::<Vec<_>>().join("\n"), remarks.into())
 }
 
-fn section(command: &Command, is_root: bool) -> String {
+fn section(command: &Command, root: &Command) -> String {
     let (examples, remarks) = examples(command);
     let aliases: Vec<_> = command.get_visible_aliases().map(|alias| format!("`{alias}`")).collect();
     let link = |it: &Command| format!("[`{}`](#{})", it.get_name(), full_name(it).replace(' ', "-"));
-    let is_shown = |arg: &&Arg| !arg.is_hide_set() && arg.get_id() != "help" && (is_root || !arg.is_global_set());
+    let is_inherited = |arg: &Arg| !std::ptr::eq(command, root) && root.get_arguments().any(|it| it.get_id() == arg.get_id());
+    let is_shown = |arg: &&Arg| !arg.is_hide_set() && arg.get_id() != "help" && !is_inherited(arg);
     let paragraphs = [
         format!("## {}", full_name(command)),
         format!("{}.", text(command.get_about())),

@@ -9,7 +9,7 @@ use clap::{
     parser::ValueSource,
 };
 
-use crate::failure::Failure;
+use crate::{failure::Failure, habits};
 
 /// Marks a flag that no `FUNC_*` variable sets: `#[arg(add = NoVariable)]`.
 #[derive(Clone, Debug)]
@@ -52,24 +52,11 @@ pub(crate) fn boolean(text: &str) -> Result<bool, &'static str> {
 /// Variables become defaults, so they never count as a flag that conflicts with or requires another. They come in a
 /// second pass, so that help shows none of their values and a fault in one is blamed on the variable.
 pub(crate) fn parse(tree: impl Fn() -> Command, arguments: &[OsString]) -> Result<ArgMatches, Failure> {
-    let flags = tree().try_get_matches_from(arguments).map_err(|error| explain_detached_value(error, arguments))?;
+    let flags = tree().try_get_matches_from(arguments).map_err(|error| habits::explain(error, &tree(), arguments))?;
     if !env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"FUNC_")) {
         return Ok(flags);
     }
     with_variables(tree(), &flags).try_get_matches_from(arguments).map_err(blame_variable)
-}
-
-/// `--push false` leaves `false` over, as the value of a switch needs an `=`.
-fn explain_detached_value(error: clap::Error, arguments: &[OsString]) -> Failure {
-    let hint = match error.get(ContextKind::InvalidArg) {
-        Some(ContextValue::String(word)) if boolean(word).is_ok() || word == "auto" => arguments
-            .windows(2)
-            .map(|pair| (pair[0].to_string_lossy(), &pair[1]))
-            .rfind(|(flag, next)| *next == word.as_str() && flag.starts_with('-') && !flag.contains('='))
-            .map(|(flag, _)| format!("write `{flag}={word}`")),
-        _ => None,
-    };
-    hint.into_iter().fold(error.into(), Failure::with_hint)
 }
 
 fn with_variables(command: Command, flags: &ArgMatches) -> Command {

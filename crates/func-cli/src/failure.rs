@@ -1,6 +1,6 @@
 //! How a command ends when it does not succeed.
 
-use std::{error::Error, io, iter, process::ExitCode};
+use std::{io, process::ExitCode};
 
 use func_model::Diagnose;
 use serde::Serialize;
@@ -96,16 +96,8 @@ impl Failure {
     }
 
     pub(crate) fn diagnosed(error: &impl Diagnose) -> Self {
-        error.hint().into_iter().fold(Self::new(error.code(), with_causes(error)), Self::with_hint)
+        error.hint().into_iter().fold(Self::new(error.code(), error.message()), Self::with_hint)
     }
-}
-
-/// The error's message, followed by each cause that it does not already quote.
-fn with_causes(error: &dyn Error) -> String {
-    iter::successors(error.source(), |&cause| cause.source()).fold(error.to_string(), |message, cause| {
-        let cause = cause.to_string();
-        if message.contains(&cause) { message } else { format!("{message}: {cause}") }
-    })
 }
 
 impl From<func_client::Error> for Failure {

@@ -6,8 +6,10 @@ mod commands;
 mod conventions;
 mod failure;
 mod flags;
+mod habits;
 mod output;
-mod placement;
+#[cfg(test)]
+mod parity;
 mod plugin;
 mod printer;
 mod progress;

@@ -1,6 +1,6 @@
 //! The forms that a result can take.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, fmt::Display, path::PathBuf};
 
 use clap::{
     Args, ValueEnum,
@@ -141,4 +141,15 @@ impl Report for Vec<String> {
 /// An enum's variant as JSON spells it, so that people and programs read the same word.
 pub(crate) fn word(variant: &impl Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(String::from)).unwrap_or_default()
+}
+
+/// A number with its noun, as in `1 error` and `2 errors`.
+pub(crate) fn counted<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+}
+
+/// A value with lines of its own, the first beside `label` and the others below that one.
+pub(crate) fn hanging(label: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    labels.zip(lines).map(|(first, line)| format!("{first:0$}{line}", label.len())).collect()
 }

@@ -145,6 +145,11 @@ impl Printer {
     }
 }
 
+/// Whether stdout takes colour.
+pub(crate) fn has_color() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
 /// Resolves once stdout is a pipe that nobody reads, which a command with nothing to write would never learn.
 pub(crate) async fn reader_left() {
     #[cfg(unix)]

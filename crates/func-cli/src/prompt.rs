@@ -48,10 +48,14 @@ pub(crate) fn unless_given<T>(
 
 /// On a terminal, fails unless the user says yes. Elsewhere nobody is asked.
 pub(crate) fn insist(question: &str) -> Result<(), Failure> {
-    if is_possible() && !inquire::Confirm::new(question).with_default(false).prompt()? {
-        return Err(Failure::interrupted());
+    if is_possible() { require_yes(question, false) } else { Ok(()) }
+}
+
+fn require_yes(question: &str, default: bool) -> Result<(), Failure> {
+    match inquire::Confirm::new(question).with_default(default).prompt()? {
+        true => Ok(()),
+        false => Err(Failure::new("interrupted", "declined, so nothing was done").after_interrupt()),
     }
-    Ok(())
 }
 
 /// Runs `attempt`, and if all that it lacks is a registry, asks for one and runs it again.
@@ -87,10 +91,7 @@ impl Confirm {
 
     /// Fails if the user wanted to be asked and says no.
     pub(crate) fn ask(&self, session: &Session, question: &str) -> Result<(), Failure> {
-        if self.is_wanted(session) && !inquire::Confirm::new(question).with_default(true).prompt()? {
-            return Err(Failure::interrupted());
-        }
-        Ok(())
+        if self.is_wanted(session) { require_yes(question, true) } else { Ok(()) }
     }
 }
 

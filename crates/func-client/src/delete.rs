@@ -54,6 +54,7 @@ impl Client {
         let interceptor = project.function().deploy.interceptor_namespace.as_ref();
         let deleted = match self.delete_sweeping(&Locator::of(project.function()), interceptor).await {
             Err(Error::Cluster(func_deployers::Error::NotFound { name, namespace })) if is_recorded => {
+                Box::pin(self.name_former_self(project.function())).await;
                 Deleted { name, namespace, existed: false }
             }
             deleted => deleted?,

@@ -117,6 +117,10 @@ impl Client {
             (None, true) => self.emit(Event::Warning("func.yaml records no other namespace to move from".into())),
             (None, false) => {}
         }
+        // An image that is named in full says nothing of a rename, and would cost every deploy a look.
+        if deployment.outcome == Outcome::Deployed || project.function().image.is_none() {
+            Box::pin(self.name_former_self(project.function())).await;
+        }
         let saved = project.edit(|function| self.record(function, request, deployment));
         saved.map_err(|error| Error::NotSaved { url: deployment.url().into(), source: error.into() })?;
         Ok(forget_undeployed_build(project)?)

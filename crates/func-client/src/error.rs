@@ -142,7 +142,7 @@ impl Diagnose for Error {
             Self::NotSaved { .. } => "not_saved",
             Self::NoUtilImage(_) => "no_utils_image",
             Self::NoBuilderImage { .. } => "no_builder_image",
-            Self::VariableNotSet { .. } => "variable_not_set",
+            Self::VariableNotSet { .. } => "variable_unset",
             Self::RemoteWithoutPush => "usage",
             Self::NoCheckout { .. } => "no_git_checkout",
             Self::WorkflowExists { .. } => "workflow_exists",
@@ -172,7 +172,10 @@ impl Diagnose for Error {
             Self::Io(_) => "check that the path exists, that you may use it, and that the disk has room".into(),
             Self::FolderName(error) => format!("choose another folder: {}", error.hint()?),
             Self::FolderNotEmpty { .. } => "name a new folder, as in `func create --language python hello`".into(),
-            Self::EnvChangeSyntax => "write `-e NAME=VALUE` to set one, and `-e NAME-` to remove one".into(),
+            Self::EnvChangeSyntax => {
+                "write `-e NAME=VALUE` to set one, and `-e NAME-` to remove one; --environment picks a func.NAME.yaml"
+                    .into()
+            }
             Self::EntryChangeSyntax => "write it as in `shard=internal`, or `shard-`".into(),
             Self::EnvNotSet { .. } => "check its spelling against `run.envs` in func.yaml".into(),
             Self::WrongContext { .. } => {

@@ -28,9 +28,12 @@ pub mod platform;
 mod redeploy;
 mod registry;
 mod remote;
+mod renamed;
 mod request;
 mod run;
+mod site;
 mod target;
+mod validate;
 mod variables;
 
 pub use build::{BuildRequest, Built};
@@ -52,8 +55,8 @@ pub use func_build::{
     templates::{Catalog, Repositories},
 };
 pub use func_deployers::{
-    Cluster, ConnectOptions, Deployers, Description, Event as ClusterEvent, LogLine, LogOptions, Outcome, Rendered,
-    Summary, Url,
+    Cluster, ConnectOptions, DEFAULT_UTILS_IMAGE, Deployers, Description, Event as ClusterEvent, LogLine, LogOptions,
+    Outcome, Rendered, Summary, Url,
 };
 pub use func_tekton::{Hook, Provider};
 pub use inspect::{Locator, Provenance, Scope};
@@ -64,7 +67,9 @@ pub use remote::{GitLink, GitRequest, PipelineOptions, UtilBinary, Workflow};
 pub use request::{Answer, Message};
 pub use reqwest::{Method, header::HeaderMap};
 pub use run::{Activity, RunRequest};
+pub use site::BuildSite;
 pub use target::Target;
+pub use validate::{validate, validate_all_environments};
 
 /// The result of a workflow.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

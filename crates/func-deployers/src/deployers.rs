@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Has `socat`, which is all that a tunnel needs.
-const DEFAULT_UTILS_IMAGE: &str = "ghcr.io/knative/func-utils:v2";
+pub const DEFAULT_UTILS_IMAGE: &str = "ghcr.io/knative/func-utils:v2";
 
 /// Deploys, inspects, reaches and deletes functions on one cluster.
 #[derive(Clone)]

@@ -117,7 +117,7 @@ impl Diagnose for Error {
             Self::Api { status: 409, .. } | Self::Superseded => "run the command again once the other one has ended",
             Self::Api { status: 400..500, .. } => "change the setting that the cluster names, or ask its admin",
             Self::Api { .. } => "run the command again; it goes on where this one stopped",
-            Self::NotFound { .. } => "`func list --all-namespaces` shows what is deployed",
+            Self::NotFound { .. } => "deploy it with `func deploy`, or look for it with `func list --all-namespaces`",
             Self::Foreign(_) => {
                 "func never takes over what it did not make: rename the function, or remove that object"
             }

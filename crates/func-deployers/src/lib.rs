@@ -29,7 +29,7 @@ pub use deploy::{Deployed, Outcome};
 pub use deployer::{
     Deployer, Interceptor, InterceptorResolver, KedaDeployer, KnativeDeployer, RawDeployer, Status, Url, pods,
 };
-pub use deployers::Deployers;
+pub use deployers::{DEFAULT_UTILS_IMAGE, Deployers};
 pub use diff::Difference;
 pub use error::{Error, Result};
 pub use event::Event;

@@ -20,7 +20,7 @@ impl FromStr for GoDuration {
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
         let duration = if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
         duration.and_then(|duration| duration.try_into().ok()).map(Self).ok_or_else(|| {
-            InvalidValue::not_a("duration", text, "write a number and a unit, as in `500ms`, `90s` or `1m30s`")
+            InvalidValue::not_a("duration", text, "write a number and a unit, as in `500ms`, `1m30s` or `24h`")
         })
     }
 }

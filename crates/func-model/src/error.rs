@@ -1,6 +1,9 @@
 //! Why a function's files could not be read or written.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use crate::{Diagnose, FUNCTION_FILE, Problem};
 
@@ -66,8 +69,8 @@ impl Diagnose for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
             Self::NotFound { root } if root.join("func.yml").is_file() => "rename func.yml to func.yaml".into(),
-            Self::NotFound { root } => match root.ancestors().skip(1).find(|it| it.join(FUNCTION_FILE).is_file()) {
-                Some(above) => format!("there is one in {}: go there, or name it with `--path`", above.display()),
+            Self::NotFound { root } => match function_near(root) {
+                Some(near) => format!("there is one in {}: go there, or name it with `--path`", near.display()),
                 None => "name the function's folder with `--path`, or make one with `func create`".into(),
             },
             Self::AlreadyExists { .. } => "choose another folder".into(),
@@ -85,6 +88,17 @@ impl Diagnose for Error {
             Self::Io(_) => return None,
         })
     }
+}
+
+/// A function's folder above `root`, or else the only one right below it.
+fn function_near(root: &Path) -> Option<PathBuf> {
+    const ENTRIES_SEEN: usize = 1000;
+    let has_function = |folder: &PathBuf| folder.join(FUNCTION_FILE).is_file();
+    root.ancestors().skip(1).map(PathBuf::from).find(has_function).or_else(|| {
+        let entries = fs_err::read_dir(root).ok()?.take(ENTRIES_SEEN).flatten();
+        let mut below = entries.map(|entry| entry.path()).filter(has_function);
+        below.next().filter(|_| below.next().is_none())
+    })
 }
 
 fn list_errors(problems: &[Problem]) -> String {

@@ -1,6 +1,7 @@
 //! func.yaml: types, validation, migrations and lossless edits.
 
 mod amendments;
+mod changes;
 mod choices;
 mod config;
 mod decode;

@@ -9,6 +9,14 @@ pub trait Diagnose: std::error::Error {
 
     /// The next step, where there is one.
     fn hint(&self) -> Option<String>;
+
+    /// The message, followed by each cause that it does not already quote.
+    fn message(&self) -> String {
+        std::iter::successors(self.source(), |&cause| cause.source()).fold(self.to_string(), |message, cause| {
+            let cause = cause.to_string();
+            if message.contains(&cause) { message } else { format!("{message}: {cause}") }
+        })
+    }
 }
 
 /// Where a library sends its progress. The default discards it.

@@ -7,7 +7,7 @@ mod image;
 mod socat;
 mod steps;
 
-use std::{env, error::Error, ffi::OsString, io, iter, path::Path, process::ExitCode};
+use std::{env, ffi::OsString, io, path::Path, process::ExitCode};
 
 use clap::{Parser, Subcommand, ValueEnum};
 use func_client::UtilBinary;
@@ -63,9 +63,7 @@ fn main() -> ExitCode {
         Err(error) => return ExitCode::from(u8::from(error.print().is_err() || error.use_stderr())),
     };
     let Err(error) = cli.command.run() else { return ExitCode::SUCCESS };
-    let causes = iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
-    let message =
-        causes.fold(error.to_string(), |all, cause| if all.contains(&cause) { all } else { format!("{all}: {cause}") });
+    let message = error.message();
     eprintln!("ERROR: {message}");
     error.hint().inspect(|hint| eprintln!("Hint: {hint}"));
     if cli.output == Format::Json {

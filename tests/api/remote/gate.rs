@@ -56,7 +56,7 @@ fn remote_refusals_come_before_any_write() {
     let (proxy, before) = (t.proxy(), t.read("func.yaml"));
     let code = |flags: &str| deploy(&t, flags).args("-o json").env("TOKEN", "hush").fails().error_code();
 
-    assert_eq!(deploy(&t, "-o json").fails().error_code(), "variable_not_set");
+    assert_eq!(deploy(&t, "-o json").fails().error_code(), "variable_unset");
     assert_eq!(code("--pipeline-account absent"), "pipeline_account_missing");
     assert_eq!(code(&format!("--utils-image {}", super::GO_FUNCS_UTIL)), "unsupported_builder");
     t.ns.apply(SECRET, "hello-pipeline", json!({}));

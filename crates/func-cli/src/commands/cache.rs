@@ -9,14 +9,14 @@ use crate::{
     conventions::NoVariable,
     failure::Failure,
     flags,
-    output::{Output, Report},
+    output::{Output, Report, counted},
     session::Session,
 };
 
 /// Show or prune the cache of layers that all builds share
 #[derive(Debug, Args)]
 #[command(
-    args_conflicts_with_subcommands = true,
+    mut_arg("output", |output| output.global(true)),
     after_help = "Examples:
   func cache
   func cache prune --all
@@ -47,8 +47,6 @@ struct Prune {
     /// Remove every layer
     #[arg(long, conflicts_with = "unused_for", add = NoVariable)]
     all: bool,
-    #[command(flatten)]
-    output: Output,
 }
 
 impl Cache {
@@ -58,14 +56,14 @@ impl Cache {
                 .with_hint("set FUNC_CACHE_DIR to the cache that you mean")
         })?;
         let cache = func_client::Cache::new(path);
-        let (label, usage, output) = match self.action {
-            None => ("Holds", cache.usage(), self.output),
-            Some(Action::Prune(Prune { unused_for, all, output })) => {
-                ("Removed", cache.prune(if all { Duration::ZERO } else { unused_for }), output)
+        let (label, usage) = match self.action {
+            None => ("Holds", cache.usage()),
+            Some(Action::Prune(Prune { unused_for, all })) => {
+                ("Removed", cache.prune(if all { Duration::ZERO } else { unused_for }))
             }
         };
         let amount = Amount { label, path: cache.dir().into(), usage: usage.map_err(Error::from)? };
-        session.printer.report(output.format, &amount)
+        session.printer.report(self.output.format, &amount)
     }
 }
 
@@ -81,7 +79,9 @@ struct Amount {
 impl Report for Amount {
     fn human(&self) -> Vec<String> {
         let CacheUsage { layers, bytes } = self.usage;
-        let plural = if layers == 1 { "" } else { "s" };
-        vec![self.path.display().to_string(), format!("{} {layers} layer{plural}, {}", self.label, HumanBytes(bytes))]
+        vec![
+            self.path.display().to_string(),
+            format!("{} {}, {}", self.label, counted(layers, "layer"), HumanBytes(bytes)),
+        ]
     }
 }

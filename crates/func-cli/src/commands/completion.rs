@@ -1,5 +1,10 @@
-use clap::Args;
-use clap_complete::{CompleteEnv, env::Shells};
+use std::io;
+
+use clap::{Args, ValueEnum};
+use clap_complete::{
+    CompleteEnv,
+    env::{Bash, EnvCompleter, Fish, Zsh},
+};
 
 use crate::{failure::Failure, session::Session};
 
@@ -15,18 +20,39 @@ const VARIABLE: &str = "FUNC_COMPLETE";
   func completion powershell | Out-String | Invoke-Expression   # in $PROFILE")]
 pub(crate) struct Completion {
     /// The shell to write the script for
-    #[arg(value_parser = ["bash", "zsh", "fish", "powershell"])]
-    shell: String,
+    shell: Shell,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+    Powershell,
 }
 
 impl Completion {
     pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
-        let shells = Shells::builtins();
-        let shell = shells.completer(&self.shell).expect("clap_complete knows every shell offered");
-        let mut script = Vec::new();
-        shell.write_registration(VARIABLE, "func", "func", "func", &mut script)?;
-        session.printer.bytes(&script)
+        let script = match self.shell {
+            Shell::Bash => {
+                let script = registration(Bash)?.replace("-F _clap_complete_func", "-F _func_complete");
+                script + include_str!("completion/func.bash")
+            }
+            Shell::Zsh => {
+                registration(Zsh)?.replace("\ncompdef ", concat!("\n", include_str!("completion/func.zsh"), "compdef "))
+            }
+            Shell::Fish => registration(Fish)?,
+            // clap's runs the line that is being completed, with any `$(...)` in it.
+            Shell::Powershell => include_str!("completion/func.ps1").into(),
+        };
+        session.printer.bytes(script.as_bytes())
     }
+}
+
+fn registration(shell: impl EnvCompleter) -> io::Result<String> {
+    let mut script = Vec::new();
+    shell.write_registration(VARIABLE, "func", "func", "func", &mut script)?;
+    String::from_utf8(script).map_err(io::Error::other)
 }
 
 /// If a completion script started this process, prints the candidates and exits.

@@ -1,26 +1,23 @@
 mod repeated;
+mod shown;
 
 use std::time::Duration;
 
 use clap::Args;
-use func_client::{
-    BuildPolicy, Client, ClientOptions, DeployRequest, Deployment, EnvChange, Outcome, Override, Overrides,
-};
-use func_model::{DeployerKind, Expose, ImageRef, LocalSettings, Project};
-use serde::Serialize;
+use func_client::{BuildPolicy, BuildSite, Client, ClientOptions, DeployRequest, Outcome, Override, Overrides};
+use func_model::Project;
 
-use super::{
-    describe::how_to_call,
-    diff,
-    remote::{self, PipelineFlags},
-};
+pub(crate) use self::shown::show;
+use super::diff;
 use crate::{
     conventions::{self, NoVariable},
     failure::Failure,
-    flags::{Folder, ImageFlags, duration},
-    output::{Format, Output, Report},
-    placement::{CLUSTER, Placement},
-    printer::Printer,
+    flags::{
+        Folder, ImageFlags, duration, env_changes, given,
+        pipeline::{self, PipelineFlags},
+        placement::{CLUSTER, Placement},
+    },
+    output::Output,
     prompt::{self, Confirm},
     recursive::Recursive,
     session::Session,
@@ -77,7 +74,7 @@ pub(crate) struct Deploy {
     #[arg(long, hide = true)]
     management_disabled: Option<bool>,
     /// Build with Tekton, from Git or from an upload of this folder. It holds until --remote=false
-    #[arg(short = 'R', long, help_heading = remote::HEADING)]
+    #[arg(short = 'R', long, help_heading = pipeline::HEADING)]
     remote: Option<bool>,
     #[command(flatten)]
     pipeline: PipelineFlags,
@@ -108,10 +105,11 @@ impl Deploy {
             return self.keep_deployed(&Client::new(options), overrides, session);
         }
         let mut project = self.folder.load(session)?;
+        let site = self.site(&project, session)?;
         self.confirm.ask(session, &format!("Deploy {}?", project.function().name))?;
         let deployment = prompt::with_registry(overrides, |overrides| {
             let (client, request) = (Client::new(options.clone()), self.request(overrides));
-            session.run_to_end(self.deploy(&client, &mut project, &request, session))
+            session.run_to_end(client.deploy_from(site, &mut project, &request))
         })?;
         show(&session.printer, &deployment, self.output.format)?;
         // Whoever has just edited the source would wonder why nothing happened.
@@ -122,27 +120,16 @@ impl Deploy {
         Ok(())
     }
 
-    /// Builds here or on the cluster, and remembers which.
-    async fn deploy(
-        &self,
-        client: &Client,
-        project: &mut Project,
-        request: &DeployRequest,
-        session: &Session,
-    ) -> Result<Deployment, Failure> {
-        let was_remote = LocalSettings::load(project.root())?.remote;
-        let is_remote = self.remote.unwrap_or(was_remote);
-        if !is_remote && PipelineFlags::GIT.iter().any(|id| session.is_flag(id)) {
+    fn site(&self, project: &Project, session: &Session) -> Result<BuildSite, Failure> {
+        let site = match self.remote {
+            Some(true) => BuildSite::Cluster,
+            Some(false) => BuildSite::Here,
+            None => BuildSite::remembered(project)?,
+        };
+        if site == BuildSite::Here && PipelineFlags::GIT.iter().any(|id| session.is_flag(id)) {
             return Err(Failure::usage("only a build on the cluster reads from Git").with_hint("add --remote"));
         }
-        let deployment = match is_remote {
-            true => Box::pin(client.deploy_remote(project, request)).await?,
-            false => Box::pin(client.deploy(project, request)).await?,
-        };
-        if is_remote != was_remote {
-            LocalSettings { remote: is_remote }.save(project.root())?;
-        }
-        Ok(deployment)
+        Ok(site)
     }
 
     /// Shows what this deploy would change.
@@ -164,10 +151,9 @@ impl Deploy {
 
     fn overrides(&self, session: &Session) -> Result<Overrides, Failure> {
         Ok(Overrides {
-            service_account_name: self.service_account.clone().unwrap_or_default(),
-            image_pull_secret: self.image_pull_secret.clone().unwrap_or_default(),
-            // Parsed here because clap would quote a faulty value, which may be a secret.
-            envs: self.env.iter().map(|change| change.parse::<EnvChange>()).collect::<Result<_, _>>()?,
+            service_account_name: given(&self.service_account),
+            image_pull_secret: given(&self.image_pull_secret),
+            envs: env_changes(&self.env)?,
             management_disabled: self.management_disabled,
             ..self.placement.over(self.image.overrides(session)?)
         })
@@ -186,64 +172,11 @@ impl Deploy {
     }
 }
 
-pub(crate) fn show(printer: &Printer, deployment: &Deployment, format: Format) -> Result<(), Failure> {
-    let shown = Shown::from(deployment);
-    printer.note(format_args!("✅ Function {} in namespace \"{}\" at URL:", shown.status, shown.namespace));
-    printer.report(format, &shown)?;
-    deployment.urls.first().and_then(how_to_call).into_iter().for_each(|line| printer.note(line));
-    Ok(())
-}
-
 fn build_policy(text: &str) -> Result<BuildPolicy, &'static str> {
     match conventions::boolean(text) {
         Ok(true) => Ok(BuildPolicy::Always),
         Ok(false) => Ok(BuildPolicy::Never),
         Err(_) if text == "auto" => Ok(BuildPolicy::Auto),
         Err(_) => Err("expected auto, true or false"),
-    }
-}
-
-#[derive(Serialize)]
-struct Shown<'a> {
-    name: &'a str,
-    namespace: &'a str,
-    status: &'static str,
-    deployer: DeployerKind,
-    image: &'a ImageRef,
-    url: &'a str,
-    urls: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    expose: Option<Expose>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    address: Option<&'a str>,
-}
-
-impl<'a> From<&'a Deployment> for Shown<'a> {
-    fn from(deployment: &'a Deployment) -> Self {
-        Self {
-            name: &deployment.name,
-            namespace: &deployment.namespace,
-            status: match deployment.outcome {
-                Outcome::Deployed => "deployed",
-                Outcome::Updated => "updated",
-                Outcome::Unchanged => "unchanged",
-            },
-            deployer: deployment.deployer,
-            image: &deployment.image,
-            url: deployment.url(),
-            urls: deployment.urls.iter().map(|url| url.url.as_str()).collect(),
-            expose: deployment.expose,
-            address: deployment.urls.first().and_then(|url| url.address.as_deref()),
-        }
-    }
-}
-
-impl Report for Shown<'_> {
-    fn human(&self) -> Vec<String> {
-        vec![self.url.into()]
-    }
-
-    fn urls(&self) -> Vec<String> {
-        self.human()
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     candidates,
     failure::Failure,
     flags::Deployed,
-    output::{Format, Output, Report},
+    output::{Format, Output, Report, hanging},
     session::Session,
 };
 
@@ -147,11 +147,10 @@ impl Report for Shown<'_> {
             ("Subscriptions", self.description.subscriptions.iter().map(subscription).collect()),
             ("Labels", self.labels.iter().map(|(key, value)| format!("{key}={value}")).collect()),
         ];
-        let section = |(heading, values): (&str, Vec<String>)| {
-            let headings = std::iter::once(format!("{heading}:")).chain(std::iter::repeat(String::new()));
-            headings.zip(values).map(|(heading, value)| format!("{heading:15}{value}"))
-        };
-        sections.into_iter().flat_map(section).collect()
+        sections
+            .into_iter()
+            .flat_map(|(heading, values)| hanging(&format!("{:15}", format!("{heading}:")), values))
+            .collect()
     }
 
     fn plain(&self) -> Vec<String> {

@@ -8,6 +8,7 @@ use super::deploy::Deploy;
 use crate::{
     failure::Failure,
     output::{Format, Report},
+    printer::has_color,
     recursive::Done,
     session::Session,
 };
@@ -74,11 +75,11 @@ struct Shown {
 
 impl Report for Shown {
     fn human(&self) -> Vec<String> {
-        let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
+        let is_colored = has_color();
         let colored = |line: String| {
             let color = match line.chars().next() {
-                Some('+') if !is_plain => AnsiColor::Green.on_default(),
-                Some('-') if !is_plain => AnsiColor::Red.on_default(),
+                Some('+') if is_colored => AnsiColor::Green.on_default(),
+                Some('-') if is_colored => AnsiColor::Red.on_default(),
                 _ => return line,
             };
             format!("{color}{line}{color:#}")

@@ -7,9 +7,8 @@ use serde::Serialize;
 use crate::{
     conventions::NoVariable,
     failure::Failure,
-    flags::{Folder, ImageFlags, duration},
-    output::{Output, Report, word},
-    placement::Placement,
+    flags::{Folder, ImageFlags, duration, placement::Placement},
+    output::{Output, Report, hanging, word},
     session::Session,
 };
 
@@ -56,10 +55,9 @@ struct Diagnosis {
 impl Report for Diagnosis {
     fn human(&self) -> Vec<String> {
         let lines = |check: &Check| {
-            let label = format!("{:8} {:12}", word(&check.verdict), word(&check.subject));
+            let label = format!("{:8} {:12} ", word(&check.verdict), word(&check.subject));
             let text = check.detail.lines().map(String::from).chain(check.fix.iter().map(|fix| format!("fix: {fix}")));
-            let labels = std::iter::once(label.as_str()).chain(std::iter::repeat(""));
-            labels.zip(text).map(|(first, text)| format!("{first:0$} {text}", label.len())).collect::<Vec<_>>()
+            hanging(&label, text)
         };
         self.checks.iter().flat_map(lines).collect()
     }

@@ -3,7 +3,11 @@ use func_client::{ExportRequest, Override, Overrides};
 use func_model::Project;
 
 use crate::{
-    conventions::NoVariable, failure::Failure, flags::Folder, output::Syntax, placement::Placement, session::Session,
+    conventions::NoVariable,
+    failure::Failure,
+    flags::{Folder, given, placement::Placement},
+    output::Syntax,
+    session::Session,
 };
 
 /// Print the function's Kubernetes objects, with no cluster
@@ -49,7 +53,7 @@ enum Form {
 impl Export {
     pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
         let project = self.folder.load(session)?;
-        let image = Overrides { image: self.image.clone().unwrap_or_default(), ..Overrides::default() };
+        let image = Overrides { image: given(&self.image), ..Overrides::default() };
         let request = ExportRequest { overrides: self.placement.over(image), expand_env: self.expand_env };
         let text = match (self.form, self.output) {
             (Some(Form::Function), syntax) => syntax.write(&resource(&project, session)?),

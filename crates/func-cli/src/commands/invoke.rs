@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::{
     candidates,
     failure::Failure,
-    flags::{Folder, UtilsImage, duration, explained},
+    flags::{Folder, UtilsImage, duration, explained, filled},
     output::{Format, Output, Report},
     printer::Printer,
     prompt::Confirm,
@@ -115,7 +115,7 @@ impl Invoke {
                 None => self.data.clone().map_or(defaults.data, String::into_bytes),
             },
             content_type: self.content_type.clone(),
-            id: self.id.clone().filter(|id| !id.is_empty()),
+            id: filled(&self.id),
             source: self.source.clone(),
             event_type: self.event_type.clone(),
             extensions: self.extension.iter().cloned().collect(),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{
     candidates,
     failure::Failure,
-    flags::Folder,
+    flags::{Folder, filled},
     output::{Format, Output, Report, table},
     session::Session,
 };
@@ -35,7 +35,7 @@ impl List {
                 .with_hint("give only one of them"));
         }
         let (namespace, context) = Folder::default().environment(session)?.map(|it| (it.namespace, it.context)).unzip();
-        let scope = match self.namespace.filter(|namespace| !namespace.is_empty()).or(namespace.flatten()) {
+        let scope = match filled(&self.namespace).or(namespace.flatten()) {
             _ if self.all_namespaces && !session.is_flag("namespace") => Scope::All,
             Some(namespace) => Scope::Namespace(namespace),
             None => Scope::Current,

@@ -19,7 +19,6 @@ mod list;
 pub(crate) mod logs;
 mod migrate;
 mod platform;
-mod remote;
 mod repository;
 mod run;
 mod subscribe;

@@ -1,19 +1,21 @@
+mod shown;
+
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Subcommand, ValueHint};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use func_client::{
     Client, ClientOptions,
-    platform::{Action, Component, InstallRequest, Patience, Plan, Status, Step},
+    platform::{Action, Component, InstallRequest, Patience, Plan, Step},
 };
-use serde::Serialize;
 
+use self::shown::{Outcome, summary};
 use crate::{
     candidates,
     conventions::NoVariable,
     failure::Failure,
     flags::{Folder, duration},
-    output::{Output, Report, table, word},
+    output::{Format, Output},
     prompt,
     session::Session,
 };
@@ -21,7 +23,7 @@ use crate::{
 /// Install, upgrade and remove Knative, KEDA and Tekton
 #[derive(Debug, Args)]
 #[command(
-    args_conflicts_with_subcommands = true,
+    mut_arg("output", |output| output.global(true)),
     after_help = "Examples:
   func platform status
   func platform install serving kourier      # for the knative deployer
@@ -32,22 +34,16 @@ pub(crate) struct Platform {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    status: Show,
+    output: Output,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Show which components the cluster has, at which version, and who installed them
     #[command(after_help = "Examples:\n  func platform status\n  func platform status --context staging -o json")]
-    Status(Show),
+    Status,
     Install(Install),
     Uninstall(Uninstall),
-}
-
-#[derive(Debug, Args)]
-struct Show {
-    #[command(flatten)]
-    output: Output,
 }
 
 /// Install components, or move them to another version
@@ -103,8 +99,6 @@ struct Terms {
     /// How long each Deployment, webhook or finalizer may take
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     timeout: Duration,
-    #[command(flatten)]
-    output: Output,
 }
 
 fn names() -> Vec<CompletionCandidate> {
@@ -119,10 +113,11 @@ fn releases() -> Vec<CompletionCandidate> {
 
 impl Platform {
     pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
-        match self.command.unwrap_or(Command::Status(self.status)) {
-            Command::Status(Show { output }) => {
+        let format = self.output.format;
+        match self.command.unwrap_or(Command::Status) {
+            Command::Status => {
                 let status = async { Ok::<_, Failure>(connect(session).await?.platform_status().await?) };
-                session.printer.report(output.format, &session.run(status)?)
+                session.printer.report(format, &session.run(status)?)
             }
             Command::Install(Install { components, from, mirror, wait, terms }) => {
                 // Parsed here because clap would quote a faulty mirror, which may hold a password.
@@ -130,12 +125,17 @@ impl Platform {
                 let wanted = components.iter().map(|text| text.parse()).collect::<Result<_, _>>();
                 let wanted = wanted.map_err(|error| Failure::diagnosed(&error))?;
                 let request = InstallRequest { wanted, folder: from.filter(|_| !session.is_flag("mirror")), mirror };
-                session.run(terms.follow(session, async |it| it.plan_install(&request).await, wait.unwrap_or(true)))
+                session.run(terms.follow(
+                    session,
+                    format,
+                    async |it| it.plan_install(&request).await,
+                    wait.unwrap_or(true),
+                ))
             }
             Command::Uninstall(Uninstall { components, purge, terms }) => {
                 let components = components.iter().map(|name| Component::named(name)).collect::<Result<Vec<_>, _>>();
                 let components = components.map_err(|error| Failure::diagnosed(&error))?;
-                session.run(terms.follow(session, async |it| it.plan_uninstall(&components, purge).await, true))
+                session.run(terms.follow(session, format, async |it| it.plan_uninstall(&components, purge).await, true))
             }
         }
     }
@@ -153,6 +153,7 @@ impl Terms {
     async fn follow(
         &self,
         session: &Session,
+        format: Format,
         plan: impl AsyncFnOnce(&Client) -> func_client::Result<Plan>,
         rollout: bool,
     ) -> Result<(), Failure> {
@@ -163,7 +164,7 @@ impl Terms {
         let context = cluster.context().map(String::from);
         let outcome = Outcome { context, dry_run: self.dry_run, steps: plan.steps().cloned().collect() };
         if self.dry_run {
-            return session.printer.report(self.output.format, &outcome);
+            return session.printer.report(format, &outcome);
         }
         if !self.yes && prompt::is_possible() && !plan.steps().all(Step::is_idle) {
             session.printer.clear_status();
@@ -171,7 +172,7 @@ impl Terms {
             prompt::insist(&format!("Change the context `{}`?", cluster.context().unwrap_or_default()))?;
         }
         client.carry_out(plan, Patience { rollout, timeout: self.timeout }).await?;
-        session.printer.report(self.output.format, &outcome)?;
+        session.printer.report(format, &outcome)?;
         for step in outcome.steps.iter().filter(|step| step.to.is_none() && step.from.is_some()) {
             let is_definition = |kind: &str| kind == "CustomResourceDefinition";
             if step.changes.iter().any(|it| it.action == Action::Keep && is_definition(&it.object.kind.name)) {
@@ -182,71 +183,5 @@ impl Terms {
             }
         }
         Ok(())
-    }
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Outcome {
-    context: Option<String>,
-    dry_run: bool,
-    steps: Vec<Step>,
-}
-
-impl Report for Outcome {
-    fn human(&self) -> Vec<String> {
-        let lines = |step: &Step| {
-            let changes = step.changes.iter().filter(|_| self.dry_run);
-            let changes = changes.map(|change| format!("  {:6} {}", word(&change.action), change.object));
-            std::iter::once(summary(step, self.dry_run)).chain(changes).collect::<Vec<_>>()
-        };
-        self.steps.iter().flat_map(lines).collect()
-    }
-}
-
-fn summary(step: &Step, is_planned: bool) -> String {
-    if step.is_idle() {
-        return format!("{step} is {}", if step.to.is_some() { "in place" } else { "not installed" });
-    }
-    let (planned, done) = match (&step.from, &step.to) {
-        (_, None) => ("Uninstall", "Uninstalled"),
-        (Some(from), Some(to)) if from < to => ("Upgrade", "Upgraded"),
-        (Some(from), Some(to)) if from > to => ("Downgrade", "Downgraded"),
-        (Some(_), _) => ("Reapply", "Reapplied"),
-        (None, _) => ("Install", "Installed"),
-    };
-    let tally = |(action, planned, done): (Action, &str, &str)| {
-        let count = step.changes.iter().filter(|change| change.action == action).count();
-        (count > 0).then(|| if is_planned { format!("{count} to {planned}") } else { format!("{count} {done}") })
-    };
-    let actions = [
-        (Action::Create, "create", "created"),
-        (Action::Update, "update", "updated"),
-        (Action::Delete, "delete", "deleted"),
-        (Action::Keep, "keep", "kept"),
-    ];
-    let tallies = actions.into_iter().filter_map(tally).collect::<Vec<_>>().join(", ");
-    let tallies = if tallies.is_empty() { "no object differs" } else { &tallies };
-    format!("{} {step}: {tallies}", if is_planned { planned } else { done })
-}
-
-impl Report for Vec<Status> {
-    fn human(&self) -> Vec<String> {
-        let cells = |status: &Status| {
-            let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
-            let detail = match (&status.goal, status.not_ready.join(", ")) {
-                (Some(goal), _) => format!(" {goal}"),
-                (None, names) if names.is_empty() => names,
-                (None, names) => format!(": {names}"),
-            };
-            [
-                status.component.into(),
-                or_dash(status.version.as_ref().map(ToString::to_string)),
-                or_dash(status.latest.as_ref().map(ToString::to_string)),
-                or_dash(status.managed_by.as_ref().map(ToString::to_string)),
-                word(&status.state) + &detail,
-            ]
-        };
-        table(["COMPONENT", "VERSION", "LATEST", "MANAGED BY", "STATE"], self.iter().map(cells))
     }
 }

@@ -14,7 +14,8 @@ use crate::{
 /// Keep Git repositories of templates for `func create`
 #[derive(Debug, Args)]
 #[command(
-    args_conflicts_with_subcommands = true,
+    mut_arg("output", |output| output.global(true)),
+    mut_arg("confirm", |confirm| confirm.global(true)),
     after_help = "Examples:
   func repository add team https://git.example.com/templates.git
   func create -l go -t team/metrics hello
@@ -33,12 +34,7 @@ pub(crate) struct Repository {
 enum Action {
     /// List the repositories; with --verbose, where each came from
     #[command(visible_alias = "ls", after_help = "Examples:\n  func repository list -v")]
-    List {
-        #[command(flatten)]
-        output: Output,
-        #[command(flatten)]
-        confirm: Confirm,
-    },
+    List,
     /// Clone a repository, whose templates are then called NAME/TEMPLATE
     #[command(after_help = "Examples:
   func repository add team https://git.example.com/templates.git
@@ -48,8 +44,6 @@ enum Action {
         name: String,
         /// A Git URL, with #BRANCH or #TAG if need be, or a folder
         url: String,
-        #[command(flatten)]
-        confirm: Confirm,
     },
     /// Give a repository another name
     #[command(visible_alias = "mv", after_help = "Examples:\n  func repository rename team platform")]
@@ -59,8 +53,6 @@ enum Action {
         old: String,
         /// Its new name
         new: String,
-        #[command(flatten)]
-        confirm: Confirm,
     },
     /// Delete the clone of a repository
     #[command(visible_alias = "rm", after_help = "Examples:\n  func repository remove team")]
@@ -68,31 +60,29 @@ enum Action {
         /// Its name
         #[arg(add = ArgValueCandidates::new(candidates::repositories))]
         name: String,
-        #[command(flatten)]
-        confirm: Confirm,
     },
 }
 
 impl Repository {
     pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
-        let installed = Repositories::ambient();
-        match self.action.unwrap_or(Action::List { output: self.output, confirm: self.confirm }) {
-            Action::List { output, .. } => {
+        let (installed, Self { action, output, confirm }) = (Repositories::ambient(), self);
+        match action.unwrap_or(Action::List) {
+            Action::List => {
                 let names = [Repositories::BUILT_IN.to_owned()].into_iter().chain(installed.names()?);
                 let entries = names.map(|name| Entry { url: installed.origin(&name), name }).collect();
                 session.printer.report(output.format, &Listed { entries, with_urls: session.printer.is_verbose() })?;
             }
-            Action::Add { name, url, confirm } => {
+            Action::Add { name, url } => {
                 confirm.ask(session, &format!("Add {name}?"))?;
                 installed.add(&name, &url)?;
                 session.printer.note(format_args!("Added {name}; `func templates` lists its templates"));
             }
-            Action::Rename { old, new, confirm } => {
+            Action::Rename { old, new } => {
                 confirm.ask(session, &format!("Rename {old} to {new}?"))?;
                 installed.rename(&old, &new)?;
                 session.printer.note(format_args!("Renamed {old} to {new}"));
             }
-            Action::Remove { name, confirm } => {
+            Action::Remove { name } => {
                 confirm.ask(session, &format!("Remove {name}?"))?;
                 installed.remove(&name)?;
                 session.printer.note(format_args!("Removed {name}"));

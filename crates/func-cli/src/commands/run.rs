@@ -1,13 +1,13 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, ValueHint};
-use func_client::{Client, EnvChange, RunRequest};
+use func_client::{Client, RunRequest};
 
 use crate::{
     activity,
     conventions::NoVariable,
     failure::Failure,
-    flags::{Folder, duration},
+    flags::{Folder, duration, env_changes, filled},
     output::Format,
     prompt::Confirm,
     session::Session,
@@ -74,9 +74,8 @@ impl Run {
             session.printer.warning("flags for the image have no effect: the source is run as a plain process");
         }
         let request = RunRequest {
-            address: self.address.filter(|address| !address.is_empty()),
-            // Parsed here because clap would quote a faulty value, which may be a secret.
-            envs: self.env.iter().map(|change| change.parse::<EnvChange>()).collect::<Result<_, _>>()?,
+            address: filled(&self.address),
+            envs: env_changes(&self.env)?,
             env_files: self.env_file,
             start_timeout: self.start_timeout,
             watch: self.watch,

@@ -1,5 +1,4 @@
 use clap::Args;
-use func_model::Subscription;
 
 use super::config::save;
 use crate::{conventions::NoVariable, failure::Failure, flags::Folder, output::Output, session::Session};
@@ -30,17 +29,11 @@ impl Subscribe {
     pub(crate) fn run(self, session: &Session) -> Result<(), Failure> {
         let Self { source, filter, remove, folder, output } = self;
         save(session, folder.load(session)?, &output, |function| {
-            let subscriptions = &mut function.deploy.subscriptions;
             if remove {
-                subscriptions.retain(|subscription| subscription.source != source);
+                function.unsubscribe(&source);
                 return Ok(format!("Removed the subscription to {source}"));
             }
-            match subscriptions.iter_mut().find(|subscription| subscription.source == source) {
-                Some(subscription) => subscription.filters.extend(filter),
-                None => {
-                    subscriptions.push(Subscription { source: source.clone(), filters: filter.into_iter().collect() })
-                }
-            }
+            function.subscribe(&source, filter);
             Ok(format!("Subscribed to {source}"))
         })
     }

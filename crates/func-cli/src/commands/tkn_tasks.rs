@@ -1,10 +1,9 @@
 use clap::Args;
 use func_client::Client;
 
-use super::remote::GitImage;
 use crate::{
     failure::Failure,
-    flags::{UtilsImage, filled},
+    flags::{UtilsImage, filled, pipeline::GitImage},
     session::Session,
 };
 

@@ -1,16 +1,16 @@
-use std::{collections::HashSet, env, io, path::Path};
+use std::{env, path::Path};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anstream::{AutoStream, ColorChoice};
 use clap::Args;
-use func_model::{Error, Problem, Project};
+use func_model::Problem;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
     failure::Failure,
     flags::Folder,
-    output::{Format, Output, Report},
+    output::{Format, Output, Report, counted},
+    printer::has_color,
     recursive::{Done, Functions, Recursive},
     session::Session,
 };
@@ -51,28 +51,10 @@ impl Validate {
     }
 
     fn judge(&self, root: &Path, session: &Session) -> Result<Verdict, Failure> {
-        let mut found = problems(session, root, session.environment().filter(|_| !self.all_environments))?;
-        if self.all_environments {
-            for environment in func_model::environments(root)? {
-                found.extend(problems(session, root, Some(&environment))?);
-            }
-            let mut seen = HashSet::new();
-            found.retain(|problem| seen.insert(problem.to_string()));
-        }
-        Ok(Verdict::of(found))
-    }
-}
-
-/// The errors and warnings of the function in `root`.
-fn problems(session: &Session, root: &Path, environment: Option<&str>) -> Result<Vec<Problem>, Error> {
-    let checked = Project::load(root, environment).and_then(|project| {
-        let mut function = project.function().clone();
-        function.build.builder = function.build.builder.or(session.settings.builder);
-        project.check(&function).and_then(|warnings| project.amendments().map(|_| warnings))
-    });
-    match checked {
-        Err(Error::Invalid(problems)) => Ok(problems),
-        outcome => outcome,
+        Ok(Verdict::of(match self.all_environments {
+            true => func_client::validate_all_environments(root, &session.settings)?,
+            false => func_client::validate(root, session.environment(), &session.settings)?,
+        }))
     }
 }
 
@@ -94,8 +76,7 @@ impl Verdict {
     }
 
     fn in_place(&self) -> Vec<String> {
-        let is_plain = AutoStream::choice(&io::stdout()) == ColorChoice::Never;
-        let renderer = if is_plain { Renderer::plain() } else { Renderer::styled() };
+        let renderer = if has_color() { Renderer::styled() } else { Renderer::plain() };
         let here = env::current_dir().unwrap_or_default();
         self.problems.iter().map(|problem| in_its_place(problem, &renderer, &here) + "\n").collect()
     }
@@ -125,12 +106,11 @@ fn in_its_place(problem: &Problem, renderer: &Renderer, here: &Path) -> String {
 }
 
 fn tally(problems: &[Problem]) -> String {
-    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     match (errors, problems.len() - errors) {
         (0, 0) => "The settings are valid".into(),
-        (0, warnings) => format!("The settings are valid, with {}", count(warnings, "warning")),
-        (errors, 0) => format!("Found {}", count(errors, "error")),
-        (errors, warnings) => format!("Found {} and {}", count(errors, "error"), count(warnings, "warning")),
+        (0, warnings) => format!("The settings are valid, with {}", counted(warnings, "warning")),
+        (errors, 0) => format!("Found {}", counted(errors, "error")),
+        (errors, warnings) => format!("Found {} and {}", counted(errors, "error"), counted(warnings, "warning")),
     }
 }

@@ -16,6 +16,8 @@ const HOPELESS: [&str; 7] = [
     "RunContainerError",
     "CrashLoopBackOff",
 ];
+/// How the reason starts while no node takes a pod.
+pub(crate) const UNPLACED: &str = "a pod waits for a node";
 /// For what passes when a cache catches up.
 const MOMENT: Duration = Duration::from_secs(2);
 /// The pods of the rollout before count against a quota while they drain.
@@ -83,7 +85,7 @@ pub(crate) fn progress(pod: &Object, related: &[&Object]) -> Progress {
         return Progress::Failed(explain(&pod["status"]));
     }
     if let Some(unplaced) = pod.condition("PodScheduled").filter(|scheduled| scheduled["status"] == "False") {
-        return Progress::Pending(format!("a pod waits for a node: {}", explain(unplaced)));
+        return Progress::Pending(format!("{UNPLACED}: {}", explain(unplaced)));
     }
     let is_running = pod["status"]["phase"] == "Running";
     let mut about_pod = related.iter().filter(|event| event["involvedObject"]["uid"] == pod["metadata"]["uid"]);

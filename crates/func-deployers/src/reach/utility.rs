@@ -74,6 +74,11 @@ impl Deployers {
             Err(error) => {
                 started.remove().await;
                 Err(match error {
+                    Error::TimedOut { reason, .. } if reason.starts_with(pods::UNPLACED) => Error::refused(
+                        "utility_pod_failed",
+                        format!("the {purpose} pod did not start: {reason}"),
+                        "check that a node has room and, for an upload, that its claim has a storage class",
+                    ),
                     Error::Failed { reason, .. } | Error::TimedOut { reason, .. } => Error::refused(
                         "utility_pod_failed",
                         format!("the {purpose} pod did not start from {}: {reason}", self.utils_image),

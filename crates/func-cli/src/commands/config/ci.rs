@@ -2,7 +2,7 @@ use clap::Args;
 use func_client::Workflow;
 use func_model::Project;
 
-use crate::{conventions::NoVariable, failure::Failure, session::Session};
+use crate::{conventions::NoVariable, failure::Failure, flags::filled, session::Session};
 
 /// Write a GitHub Actions workflow that deploys on every push
 #[derive(Debug, Args)]
@@ -59,7 +59,7 @@ impl Ci {
         let logs_in = self.registry_login.unwrap_or(true);
         let workflow = Workflow {
             name: self.workflow_name.unwrap_or(if self.remote { "Remote Func Deploy" } else { "Func Deploy" }.into()),
-            branch: self.branch.filter(|branch| !branch.is_empty()),
+            branch: filled(&self.branch),
             kubeconfig_secret: self.kubeconfig_secret_name,
             registry_variable: if logs_in {
                 self.registry_login_url_variable_name

@@ -6,6 +6,7 @@ use super::{Listing, save, to_remove};
 use crate::{
     conventions::NoVariable,
     failure::Failure,
+    flags::filled,
     output::{Output, table},
     prompt,
     session::Session,
@@ -133,7 +134,7 @@ fn add(envs: &mut Vec<Env>, env: Env, may_replace: bool) -> Result<String, Failu
 
 /// The variable that the flags give, with what they leave out asked for.
 fn completed(name: Option<String>, value: Option<String>) -> Result<Env, Failure> {
-    let given = value.map(|value| Env { name: name.clone().filter(|name| !name.is_empty()), value });
+    let given = value.map(|value| Env { name: filled(&name), value });
     let env = prompt::unless_given(given, "--value", || ask(name))?;
     env.parse().map_err(|error| Failure::diagnosed(&error))?;
     Ok(env)

@@ -4,9 +4,8 @@ use func_model::Project;
 use serde::Serialize;
 
 use crate::{
-    commands::remote::PipelineFlags,
     failure::Failure,
-    flags::{ImageFlags, choice, filled},
+    flags::{ImageFlags, choice, filled, given, pipeline::PipelineFlags},
     output::{Output, Report},
     prompt,
     session::Session,
@@ -106,8 +105,7 @@ impl Git {
 impl Set {
     fn run(self, session: &Session, mut project: Project) -> Result<(), Failure> {
         let options = ClientOptions { pipelines: self.pipeline.options(), ..self.image.client_options(session)? };
-        let overrides =
-            Overrides { namespace: self.namespace.clone().unwrap_or_default(), ..self.image.overrides(session)? };
+        let overrides = Overrides { namespace: given(&self.namespace), ..self.image.overrides(session)? };
         let [local, cluster, remote] = chosen([self.config_local, self.config_cluster, self.config_remote]);
         let mut attempt = |overrides, token| {
             let hook =

@@ -62,7 +62,8 @@ impl Labels {
         let present = &project.function().deploy.labels;
         match self.verb {
             None | Some(Verb::List) => {
-                let item = |label: &Label| json!({ "Key": label.key, "Value": Some(&label.value).filter(|value| !value.is_empty()) });
+                let value = |label: &Label| Some(label.value.clone()).filter(|value| !value.is_empty());
+                let item = |label: &Label| json!({ "Key": label.key, "Value": value(label) });
                 let rows = present.iter().map(|label| [label.key.clone(), label.value.clone()]);
                 let listing = Listing::new(present.iter().map(item).collect(), table(["KEY", "VALUE"], rows));
                 session.printer.report(self.output.format, &listing)
@@ -71,18 +72,14 @@ impl Labels {
                 let key = prompt::unless_given(name, "--name", || prompt::text("What is the label's key?"))?;
                 let value = prompt::unless_given(value, "--value", || prompt::text("What is its value?"))?;
                 save(session, project, &self.output, |function| {
-                    // Of labels with one key, the last counts.
-                    match function.deploy.labels.iter_mut().rfind(|label| label.key == key) {
-                        Some(label) => label.value = value,
-                        None => function.deploy.labels.push(Label::new(&key, value)),
-                    }
+                    function.set_label(&key, value);
                     Ok(format!("Set the label {key}"))
                 })
             }
             Some(Verb::Remove { name }) => {
                 let key = to_remove(name, "--name", present.iter().map(|label| label.key.clone()).collect())?;
                 save(session, project, &self.output, |function| {
-                    function.deploy.labels.retain(|label| label.key != key);
+                    function.remove_label(&key);
                     Ok(format!("Removed the label {key}"))
                 })
             }

@@ -93,19 +93,15 @@ impl Volumes {
                 let (volume, may_replace) = (flags.volume()?, project.environment().is_some());
                 save(session, project, &self.output, |function| {
                     let summary = format!("Mounted {}", volume.path);
-                    match function.run.volumes.iter_mut().find(|other| other.clean_path() == volume.clean_path()) {
-                        Some(other) if may_replace || *other == volume => *other = volume,
-                        _ => function.run.volumes.push(volume),
-                    }
+                    function.mount(volume, may_replace);
                     Ok(summary)
                 })
             }
             Some(Verb::Remove { mount_path }) => {
                 let paths = present.iter().map(|volume| volume.path.clone()).collect();
-                let path =
-                    Volume { path: to_remove(mount_path, "--mount-path", paths)?, ..Volume::default() }.clean_path();
+                let path = to_remove(mount_path, "--mount-path", paths)?;
                 save(session, project, &self.output, |function| {
-                    function.run.volumes.retain(|volume| volume.clean_path() != path);
+                    function.unmount(&path);
                     Ok(format!("Removed the mount at {path}"))
                 })
             }

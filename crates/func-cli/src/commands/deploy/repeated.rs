@@ -1,13 +1,12 @@
 //! More than one deploy: of every function below a folder, or of one after every change.
 
-use func_client::{Client, Overrides};
-use func_model::LocalSettings;
+use func_client::{BuildSite, Client, Overrides};
 
-use super::{Deploy, Shown, diff};
+use super::{Deploy, diff, shown};
 use crate::{
     activity,
     failure::Failure,
-    recursive::{self, Done, Functions},
+    recursive::{self, Functions},
     session::Session,
 };
 
@@ -23,9 +22,8 @@ impl Deploy {
         let (functions, request) = (Functions::below(&self.folder, session)?, self.request(overrides));
         self.confirm.ask(session, &format!("Deploy {} functions?", functions.count()))?;
         let summary = functions.in_parallel(client, Some(&request.overrides), async |client, mut project| {
-            let deployment = self.deploy(&client, &mut project, &request, session).await?;
-            let shown = Shown::from(&deployment);
-            Ok(Done::new(shown.status, shown.url, &shown))
+            let site = self.site(&project, session)?;
+            Ok(shown::summarize(&client.deploy_from(site, &mut project, &request).await?))
         })?;
         summary.conclude(self.output.format, session)
     }
@@ -51,7 +49,7 @@ impl Deploy {
         session: &Session,
     ) -> Result<(), Failure> {
         let project = self.folder.load(session)?;
-        if self.remote.unwrap_or(LocalSettings::load(project.root())?.remote) {
+        if self.site(&project, session)? == BuildSite::Cluster {
             return Err(
                 Failure::usage("--watch builds on this machine, not on the cluster").with_hint("add --remote=false")
             );

@@ -64,7 +64,15 @@ impl<'a> Transition<'a> {
         match attempt.cluster().wait(object.clone(), &wait, |object, _| exposer.admission(object)).await {
             Ok(admitted) if exposer.fits(target, &admitted) => Ok(admitted),
             Ok(_) => Err(Error::Superseded),
-            Err(error) => Err(with_latest_warning(attempt.cluster(), &object, error).await),
+            Err(error) => Err(match with_latest_warning(attempt.cluster(), &object, error).await {
+                // A longer timeout would not help.
+                error @ Error::TimedOut { waited, .. } if exposer.deadline() == Some(waited) => Error::refused(
+                    "rollout_timeout",
+                    error.to_string(),
+                    "ask the cluster's admin whether its controller is running, and serves this namespace and labels",
+                ),
+                error => error,
+            }),
         }
     }
 
@@ -83,7 +91,15 @@ impl<'a> Transition<'a> {
             if is_taken { Progress::Ready } else { exposer.admission(object) }
         };
         match attempt.cluster().wait(object.clone(), &wait, judge).await {
-            Err(error) => Err(with_latest_warning(attempt.cluster(), &object, error).await),
+            Err(error) => Err(match with_latest_warning(attempt.cluster(), &object, error).await {
+                // A longer timeout would not help.
+                error @ Error::TimedOut { waited, .. } if exposer.deadline() == Some(waited) => Error::refused(
+                    "rollout_timeout",
+                    error.to_string(),
+                    "ask the cluster's admin whether its controller is running, and serves this namespace and labels",
+                ),
+                error => error,
+            }),
             answered => answered,
         }
     }

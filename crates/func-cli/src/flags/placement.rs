@@ -5,7 +5,8 @@ use clap_complete::ArgValueCandidates;
 use func_client::{EntryChange, ExposureOverrides, Override, Overrides};
 use func_model::{DeployerKind, Expose};
 
-use crate::{candidates, conventions::NoVariable, flags::choice};
+use super::{choice, given};
+use crate::{candidates, conventions::NoVariable};
 
 pub(crate) const CLUSTER: &str = "On the cluster";
 const EXPOSURE: &str = "Reaching it from outside";
@@ -35,12 +36,12 @@ impl Placement {
     /// `others`, with what these flags set.
     pub(crate) fn over(&self, others: Overrides) -> Overrides {
         Overrides {
-            namespace: self.namespace.clone().unwrap_or_default(),
-            deployer: self.deployer.clone().unwrap_or_default(),
-            expose: self.expose.clone().unwrap_or_default(),
-            domain: self.domain.clone().unwrap_or_default(),
+            namespace: given(&self.namespace),
+            deployer: given(&self.deployer),
+            expose: given(&self.expose),
+            domain: given(&self.domain),
             exposure: self.exposure.overrides(),
-            interceptor_namespace: self.interceptor_namespace.clone().unwrap_or_default(),
+            interceptor_namespace: given(&self.interceptor_namespace),
             ..others
         }
     }
@@ -69,9 +70,9 @@ struct Exposure {
 impl Exposure {
     fn overrides(&self) -> ExposureOverrides {
         ExposureOverrides {
-            class: self.exposure_class.clone().unwrap_or_default(),
-            gateway: self.gateway.clone().unwrap_or_default(),
-            tls_secret: self.tls_secret.clone().unwrap_or_default(),
+            class: given(&self.exposure_class),
+            gateway: given(&self.gateway),
+            tls_secret: given(&self.tls_secret),
             labels: self.exposure_label.clone(),
             annotations: self.exposure_annotation.clone(),
         }

@@ -5,12 +5,13 @@ use std::env;
 use clap::Args;
 use func_client::{Override, Overrides, PipelineOptions};
 
-use crate::{failure::Failure, flags::filled};
+use super::{filled, given};
+use crate::failure::Failure;
 
-pub(super) const HEADING: &str = "Building on the cluster";
+pub(crate) const HEADING: &str = "Building on the cluster";
 
 #[derive(Debug, Args)]
-pub(super) struct PipelineFlags {
+pub(crate) struct PipelineFlags {
     /// The repository to build from, as URL or URL#REVISION
     #[arg(short, long, value_name = "URL", help_heading = HEADING)]
     git_url: Option<String>,
@@ -35,18 +36,17 @@ pub(super) struct PipelineFlags {
 
 /// The `--git-image` flag.
 #[derive(Debug, Args)]
-pub(super) struct GitImage {
+pub(crate) struct GitImage {
     /// The image, with git and sh, that fetches the repository [default: alpine/git]
     #[arg(long, value_name = "IMAGE", help_heading = HEADING)]
-    pub(super) git_image: Option<String>,
+    pub(crate) git_image: Option<String>,
 }
 
 impl PipelineFlags {
-    pub(super) const GIT: [&str; 3] = ["git_url", "git_branch", "git_dir"];
+    pub(crate) const GIT: [&str; 3] = ["git_url", "git_branch", "git_dir"];
 
     /// `others` with these flags' settings added.
-    pub(super) fn overrides(&self, others: Overrides) -> Result<Overrides, Failure> {
-        let given = |value: &Option<Override<String>>| value.clone().unwrap_or_default();
+    pub(crate) fn overrides(&self, others: Overrides) -> Result<Overrides, Failure> {
         let parsed = |text: &str| text.parse().unwrap_or_default();
         let (git_url, git_revision) =
             match self.git_url.as_deref().map(|url| url.split('#').collect::<Vec<_>>()).as_deref() {
@@ -68,7 +68,7 @@ impl PipelineFlags {
         })
     }
 
-    pub(super) fn options(&self) -> PipelineOptions {
+    pub(crate) fn options(&self) -> PipelineOptions {
         let program = env::current_exe().and_then(fs_err::canonicalize);
         PipelineOptions {
             util_binary: program.ok().map(|program| program.with_file_name("func-util")),

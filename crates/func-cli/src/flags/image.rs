@@ -1,89 +1,15 @@
-//! Groups of flags that several commands share, and parsers of their values.
+//! The flags that say how an image is built and where it goes.
 
-use std::{ffi::OsStr, fmt::Display, marker::PhantomData, path::PathBuf, str::FromStr, time::Duration};
+use std::path::PathBuf;
 
-use clap::{
-    Args, ValueHint,
-    builder::{PossibleValue, TypedValueParser},
-};
+use clap::{Args, ValueHint};
 use clap_complete::ArgValueCandidates;
-use func_client::{ClientOptions, Credential, Locator, Override, Overrides};
-use func_model::{Builder, Diagnose, GoDuration, Platform, Project};
+use func_client::{ClientOptions, Credential, Override, Overrides};
+use func_model::{Builder, Platform};
 
+use super::{choice, explained, filled, given};
 use crate::{candidates, failure::Failure, session::Session};
 
-/// Where the function's source is.
-#[derive(Debug, Default, Args)]
-pub(crate) struct Folder {
-    /// The function's folder [default: the current one]
-    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub(crate) path: Option<PathBuf>,
-}
-
-impl Folder {
-    pub(crate) fn load(&self, session: &Session) -> Result<Project, Failure> {
-        Ok(Project::load(self.root(), session.environment())?)
-    }
-
-    pub(crate) fn root(&self) -> &std::path::Path {
-        self.path.as_deref().unwrap_or(".".as_ref())
-    }
-
-    /// The context and namespace of `--environment`, which hold even for a command that needs no project.
-    pub(crate) fn environment(&self, session: &Session) -> Result<Option<Locator>, Failure> {
-        session.environment().map(|_| Ok(Locator::of(self.load(session)?.function()))).transpose()
-    }
-}
-
-/// A deployed function: the one in a folder, or any by name. The command supplies the name, as the argument `name`.
-#[derive(Debug, Args)]
-pub(crate) struct Deployed {
-    /// The namespace of the named function [default: the context's]
-    #[arg(short, long, add = ArgValueCandidates::new(candidates::namespaces))]
-    namespace: Option<String>,
-    #[command(flatten)]
-    folder: Folder,
-}
-
-impl Deployed {
-    /// The function that is meant, with its project unless it was named.
-    pub(crate) fn pick(self, name: Option<String>, session: &Session) -> Result<(Locator, Option<Project>), Failure> {
-        if session.is_flag("name") && session.is_flag("path") {
-            return Err(Failure::usage("a name and --path both pick a function").with_hint("give only one of them"));
-        }
-        if let Some(name) = name.filter(|_| !session.is_flag("path")) {
-            let place = self.folder.environment(session)?.unwrap_or_else(|| Locator::named("", None));
-            let namespace = self.namespace.filter(|namespace| !namespace.is_empty()).or(place.namespace);
-            return Ok((Locator { name, namespace, context: place.context }, None));
-        }
-        if session.is_flag("namespace") {
-            return Err(Failure::usage("--namespace needs the function's name")
-                .with_hint("name the function, or leave --namespace out to use the one in func.yaml"));
-        }
-        let project = self.folder.load(session)?;
-        Ok((Locator::of(project.function()), Some(project)))
-    }
-}
-
-/// The `--utils-image` flag.
-#[derive(Debug, Args)]
-pub(crate) struct UtilsImage {
-    /// The func-util image: for pipelines, and for a pod that carries connections where a port-forward is not allowed
-    #[arg(long, value_name = "IMAGE")]
-    utils_image: Option<String>,
-}
-
-impl UtilsImage {
-    pub(crate) fn client_options(&self, session: &Session) -> ClientOptions {
-        ClientOptions { utils_image: filled(&self.utils_image), ..session.client_options() }
-    }
-}
-
-pub(crate) fn filled(text: &Option<String>) -> Option<String> {
-    text.clone().filter(|text| !text.is_empty())
-}
-
-/// How the image is built and where it goes.
 #[derive(Debug, Args)]
 pub(crate) struct ImageFlags {
     /// Where to push, as [HOST/]NAMESPACE. The image is REGISTRY/NAME:latest
@@ -147,7 +73,6 @@ impl ImageFlags {
     }
 
     pub(crate) fn overrides(&self, session: &Session) -> Result<Overrides, Failure> {
-        let given = |value: &Option<Override<String>>| value.clone().unwrap_or_default();
         let (registry, mut image) = (given(&self.registry), given(&self.image));
         if session.is_flag("registry") && matches!((&registry, &image), (Override::Set(_), Override::Set(_))) {
             if session.is_flag("image") {
@@ -165,7 +90,7 @@ impl ImageFlags {
             registry,
             image,
             registry_insecure: self.registry_insecure,
-            builder: self.builder.clone().unwrap_or_default(),
+            builder: given(&self.builder),
             base_image: given(&self.base_image),
             builder_image: given(&self.builder_image),
             platforms: self.platform.clone().map(|list| list.into_iter().filter_map(Override::value).collect()),
@@ -198,39 +123,16 @@ impl ImageFlags {
     }
 }
 
-/// Parses a value, with the library's advice in the error.
-pub(crate) fn explained<T: FromStr<Err: Diagnose>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(advice)
+/// The `--utils-image` flag.
+#[derive(Debug, Args)]
+pub(crate) struct UtilsImage {
+    /// The func-util image: for pipelines, and for a pod that carries connections where a port-forward is not allowed
+    #[arg(long, value_name = "IMAGE")]
+    utils_image: Option<String>,
 }
 
-fn advice(error: impl Diagnose) -> String {
-    error.hint().unwrap_or_else(|| error.to_string())
-}
-
-/// Parses a duration as Go writes it, such as `1m30s`.
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    explained::<GoDuration>(text).map(|duration| duration.0)
-}
-
-/// Parses one of func.yaml's choices, and lists `offered` in help and completion.
-pub(crate) fn choice<T, C: Display>(offered: impl IntoIterator<Item = C>) -> Choice<T> {
-    Choice { words: offered.into_iter().map(|word| word.to_string()).collect(), parsed: PhantomData }
-}
-
-#[derive(Clone)]
-pub(crate) struct Choice<T> {
-    words: Vec<String>,
-    parsed: PhantomData<T>,
-}
-
-impl<T: FromStr<Err: Diagnose> + Clone + Send + Sync + 'static> TypedValueParser for Choice<T> {
-    type Value = T;
-
-    fn parse_ref(&self, command: &clap::Command, arg: Option<&clap::Arg>, value: &OsStr) -> Result<T, clap::Error> {
-        explained::<T>.parse_ref(command, arg, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(self.words.iter().map(PossibleValue::new)))
+impl UtilsImage {
+    pub(crate) fn client_options(&self, session: &Session) -> ClientOptions {
+        ClientOptions { utils_image: filled(&self.utils_image), ..session.client_options() }
     }
 }
