@@ -83,7 +83,7 @@ fn the_example_deploys_with_its_own_kube_client() {
     t.write("func.yaml", t.read("func.yaml") + &format!("deployer: raw\nbuild:\n  baseImage: {base}\n"));
     let example = t.command(build_example("deploy")).args([".", &t.registry]);
     // Half of what a thread has: an embedder's own futures need the rest, in a debug build too.
-    let output = example.env("RUST_MIN_STACK", (1 << 20).to_string()).ok().says("Pushing").says("Applied");
+    let output = example.env("RUST_MIN_STACK", (1 << 20).to_string()).ok().says("Pushing").says("cluster: Applied");
     assert_eq!(output.stdout, format!("http://hello.{}.svc\n", t.ns.name));
     assert!(t.read("func.yaml").contains(&running(&t)));
 }

@@ -1,6 +1,6 @@
 //! `func export`, with no cluster and no kubeconfig.
 
-use func_tests::{TestContext, build_example};
+use func_tests::TestContext;
 use serde_json::Value;
 
 const EXPORT: &str = "export --image registry.test/hello:1";
@@ -118,11 +118,6 @@ fn trouble_with_a_diff_is_not_taken_for_a_difference() {
     for command in ["diff", "diff --no-such-flag", "deploy --dry-run", "deploy --dry-run --deployer=nope"] {
         assert_eq!(t.func(command).run().code, 2, "{command}");
     }
-}
-
-#[test]
-fn the_example_renders_with_no_cluster() {
-    TestContext::new().command(build_example("render")).ok().says("pool: functions").says("kind: Ingress");
 }
 
 #[test]

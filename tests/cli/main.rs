@@ -4,6 +4,7 @@ mod builders;
 mod config;
 mod conventions;
 mod create;
+mod embedding;
 mod export;
 mod failures;
 mod habits;

@@ -7,6 +7,7 @@ mod failures;
 mod images;
 mod internal_registry;
 mod local;
+mod packaged;
 mod platform;
 mod redeploy;
 mod remote;

@@ -19,11 +19,6 @@ const MANAGER: &str = "test";
 
 static ADMIN: LazyLock<Client> = LazyLock::new(|| connect(admin_kubeconfig(), |_| {}));
 
-/// A client of the cluster's admin.
-pub fn admin_client() -> Client {
-    ADMIN.clone()
-}
-
 pub(crate) fn admin_kubeconfig() -> Kubeconfig {
     Kubeconfig::read_from(&Testbed::get().kubeconfig).expect("read the testbed's kubeconfig")
 }
@@ -49,7 +44,7 @@ pub struct Objects {
 impl Objects {
     /// Cluster-scoped objects, and lists over all namespaces.
     pub fn cluster() -> Self {
-        Self { client: admin_client(), namespace: None }
+        Self::through(ADMIN.clone())
     }
 
     /// The objects of a namespace.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
@@ -142,7 +142,6 @@ impl Cmd {
         let line = self.line();
         let mut command = tokio::process::Command::from(self.command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let start = Instant::now();
         let mut child = block_on(async { command.spawn() }).unwrap_or_else(|error| panic!("start `{line}`: {error}"));
         let (mut stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (sender, streams) = watch::channel([Vec::new(), Vec::new()]);
@@ -156,7 +155,7 @@ impl Cmd {
             };
             tokio::join!(feed, collect(stdout, &sender, 0), collect(stderr, &sender, 1));
         });
-        Running { line, child, streams, start, deadline: self.deadline, masks: self.masks, _pump: pump }
+        Running { line, child, streams, deadline: self.deadline, masks: self.masks, _pump: pump }
     }
 
     fn line(&self) -> String {
@@ -181,7 +180,6 @@ pub struct Running {
     line: String,
     child: Child,
     streams: watch::Receiver<Streams>,
-    start: Instant,
     deadline: Duration,
     masks: Vec<(String, &'static str)>,
     _pump: Task,
@@ -236,9 +234,8 @@ impl Running {
     }
 
     fn output(&self, status: Option<ExitStatus>) -> Output {
-        let elapsed = self.start.elapsed();
         let [stdout, stderr] = self.streams.borrow().each_ref().map(|bytes| String::from_utf8_lossy(bytes).into());
-        Output { code: status.map_or(-1, exit_code), stdout, stderr, elapsed, masks: self.masks.clone() }
+        Output { code: status.map_or(-1, exit_code), stdout, stderr, masks: self.masks.clone() }
     }
 }
 

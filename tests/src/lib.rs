@@ -22,7 +22,7 @@ mod testbed;
 
 pub use audit::Audit;
 pub use client::{SteadyClient, Traffic, await_answer, http_get};
-pub use cluster::{Objects, admin_client};
+pub use cluster::Objects;
 pub use command::{Args, Cmd, Running};
 pub use context::{ApiTest, FullTest, TestContext};
 pub use distance::Distance;

@@ -5,12 +5,11 @@ use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use kube::ResourceExt;
 use kube::api::{DeleteParams, DynamicObject, ListParams, Patch, PostParams};
-use kube::config::Kubeconfig;
-use kube::{Client, ResourceExt};
 use serde_json::{Value, json};
 
-use crate::cluster::{Objects, admin_kubeconfig, connect, managed_by};
+use crate::cluster::{Objects, admin_kubeconfig, managed_by};
 use crate::kind::{self, Kind};
 use crate::runtime::{DEADLINE, block_on, within};
 
@@ -111,25 +110,12 @@ impl Namespace {
 
     /// A kubeconfig of the account, whose context is this namespace.
     pub fn kubeconfig(&self) -> Value {
-        self.kubeconfig_for(json!(admin_kubeconfig().clusters[0].cluster))
-    }
-
-    /// A client of the account, for tests that call the libraries directly.
-    pub fn client(&self) -> Client {
-        connect(self.parsed_kubeconfig(), |_| {})
-    }
-
-    pub(crate) fn parsed_kubeconfig(&self) -> Kubeconfig {
-        serde_json::from_value(self.kubeconfig()).expect("a kubeconfig")
-    }
-
-    pub(crate) fn kubeconfig_for(&self, cluster: Value) -> Value {
         json!({
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": "test",
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": ACCOUNT, "namespace": self.name}}],
-            "clusters": [{"name": "test", "cluster": cluster}],
+            "clusters": [{"name": "test", "cluster": admin_kubeconfig().clusters[0].cluster}],
             "users": [{"name": ACCOUNT, "user": {"token": self.token}}],
         })
     }

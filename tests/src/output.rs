@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use regex::Regex;
 use serde_json::Value;
@@ -30,8 +29,6 @@ pub struct Output {
     pub stdout: String,
     /// Standard error, as written.
     pub stderr: String,
-    /// From start to exit.
-    pub elapsed: Duration,
     pub(crate) masks: Vec<(String, &'static str)>,
 }
 

@@ -47,8 +47,12 @@ enum Tier {
 }
 
 /// Tests that need what the project does not contain are `#[ignore]`d, and have a word in their name that says what.
-const OPTIONAL: [(&str, &str); 3] =
-    [("peer", "FUNC_TEST_PEER"), ("corpus", "FUNC_TEST_CORPUS"), ("release_manifests", "FUNC_TEST_MANIFESTS")];
+const OPTIONAL: [(&str, &str); 4] = [
+    ("packaged", "FUNC_TEST_PACKAGES"),
+    ("peer", "FUNC_TEST_PEER"),
+    ("corpus", "FUNC_TEST_CORPUS"),
+    ("release_manifests", "FUNC_TEST_MANIFESTS"),
+];
 
 impl Test {
     pub fn run(&self) -> Result<()> {

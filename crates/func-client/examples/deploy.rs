@@ -6,7 +6,7 @@
 
 use std::{env, error::Error};
 
-use func_client::{Client, ClientOptions, Cluster, DeployRequest, Override};
+use func_client::{Client, ClientOptions, Cluster, DeployRequest, Event, Override};
 use func_model::{Events, Project};
 
 #[tokio::main]
@@ -15,7 +15,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let kube = kube::Client::try_default().await?;
     let client = Client::new(ClientOptions {
         cluster: Some(Cluster::new(kube)),
-        events: Events::new(|event| eprintln!("{event}")),
+        events: Events::new(|event: Event| match event {
+            Event::Cluster(step) => eprintln!("cluster: {step}"),
+            other => eprintln!("{other}"),
+        }),
         ..ClientOptions::ambient()
     });
 

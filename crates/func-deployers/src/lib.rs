@@ -24,6 +24,7 @@ mod reading;
 mod related;
 mod render;
 
+pub use async_trait::async_trait;
 pub use cluster::{Applied, Change, Cluster, ConnectOptions, Field, Id, Kind, Object, Progress, Query, Wait, explain};
 pub use deploy::{Deployed, Outcome};
 pub use deployer::{

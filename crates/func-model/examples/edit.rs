@@ -32,13 +32,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         function.deploy.options.scale.min = Some(2);
     })?;
 
-    let text = fs::read_to_string(project.file())?;
-    assert!(text.contains("# Shown to every caller."));
-    print!("{text}");
+    print!("{}", fs::read_to_string(project.file())?);
     Ok(())
-}
-
-#[test]
-fn runs() {
-    main().unwrap();
 }

@@ -3,8 +3,7 @@
 mod admission;
 mod route;
 
-use async_trait::async_trait;
-use func_deployers::{Cluster, Deployers, Interceptor, InterceptorResolver, Kind, Renderer};
+use func_deployers::{Cluster, Deployers, Interceptor, InterceptorResolver, Kind, Renderer, async_trait};
 use func_model::Expose;
 pub use route::RouteExposer;
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
-use func_deployers::{Cluster, Endpoint, Error, Exposer, Kind, Object, Progress, Result, Target, names::LABEL_LIMIT};
+use func_deployers::{
+    Cluster, Endpoint, Error, Exposer, Kind, Object, Progress, Result, Target, async_trait, names::LABEL_LIMIT,
+};
 use func_model::Expose;
 use serde_json::{Map, Value, json};
 

@@ -254,17 +254,20 @@ fn a_host_is_handed_over_where_two_ingresses_may_not_share_it() {
 }
 
 #[test]
-fn the_example_brings_its_own_exposer_and_resolver() {
-    let (w, example) = (World::new(), build_example("extend"));
-    let run = || w.command(&example).args([".", &w.image("good")]).ok().stdout;
+fn the_example_brings_its_own_exposer() {
+    let w = World::new();
     w.write_function("deployer: raw\nexpose: loadbalancer");
-    let urls = run();
+    let output = w.command(build_example("exposer")).args([".", &w.image("good")]).ok();
     let port: Value = w.ns.get(SERVICE, "hello-node-port")["spec"]["ports"][0]["nodePort"].take();
-    assert_eq!(urls.lines().next().unwrap(), format!("http://nodes.example.com:{port}"));
+    assert_eq!(output.stdout, format!("http://nodes.example.com:{port}\n"));
     w.func("delete hello").ok();
     w.assert_nothing_left("deleted");
+}
 
-    w.write_function("deployer: keda");
-    run();
+#[test]
+fn the_example_brings_its_own_resolver() {
+    let w = World::new();
+    w.write_function(&format!("deployer: keda\nimage: {}", w.image("good")));
+    w.command(build_example("resolver")).args(".").ok().says("hello-interceptor-bridge");
     assert!(text(&w.ns.get(SERVICE, "hello-interceptor-bridge"), "/spec/externalName").contains(".autoscaling.svc"));
 }

@@ -32,8 +32,6 @@ pub struct KedaScript {
     pub add_on: AddOn,
     /// The answer to HTTPScaledObjects and InterceptorRoutes. One that is ready stays so until its spec changes.
     pub verdict: Verdict,
-    /// The answer to ScaledObjects.
-    pub scaled_objects: Verdict,
 }
 
 impl Keda {
@@ -55,7 +53,7 @@ pub fn interceptor_in(namespace: &Objects) {
 
 /// Makes an interceptor in a namespace that all tests share, `keda` or `openshift-keda`, and gives its objects.
 ///
-/// Nobody removes it. A test's account has no rights there until granted, and a proxy can hide it from one test.
+/// Nobody removes it. A test's account has no rights there until granted.
 pub fn shared_interceptor(namespace: &str) -> Objects {
     Objects::cluster().apply(NAMESPACE, namespace, json!({}));
     let objects = Objects::of(namespace);
@@ -70,7 +68,7 @@ fn reconcile(script: &KedaScript, seen: &Seen) -> Vec<Write> {
         let status = standard_conditions(route, &script.verdict).map(|conditions| json!({"conditions": conditions}));
         writes.extend(status.map(|status| Write::Status(INTERCEPTOR_ROUTE, route.clone(), status)));
     }
-    writes.extend(seen[&SCALED_OBJECT].iter().filter_map(|object| scaled_object(object, &script.scaled_objects)));
+    writes.extend(seen[&SCALED_OBJECT].iter().map(scaled_object));
     writes
 }
 
@@ -142,13 +140,9 @@ fn legacy_conditions(object: &Value, verdict: &Verdict) -> Option<Vec<Value>> {
     Some(conditions)
 }
 
-fn scaled_object(object: &Value, verdict: &Verdict) -> Option<Write> {
-    let (status, reason, message) = match verdict {
-        Verdict::Silent => return None,
-        Verdict::Ready => ("True", "ScaledObjectReady", "ScaledObject is defined correctly and is ready for scaling"),
-        Verdict::Failing(message) => ("False", "ScaledObjectCheckFailed", *message),
-    };
-    let conditions = json!([{"type": "Ready", "status": status, "reason": reason, "message": message},
+fn scaled_object(object: &Value) -> Write {
+    let message = "ScaledObject is defined correctly and is ready for scaling";
+    let conditions = json!([{"type": "Ready", "status": "True", "reason": "ScaledObjectReady", "message": message},
         {"type": "Active", "status": "False", "reason": "ScalerNotActive"}]);
-    Some(Write::Status(SCALED_OBJECT, object.clone(), json!({"conditions": conditions})))
+    Write::Status(SCALED_OBJECT, object.clone(), json!({"conditions": conditions}))
 }

@@ -10,7 +10,6 @@ use crate::kind::Kind;
 pub(super) struct Hidden {
     pub(super) groups: Vec<&'static str>,
     pub(super) kinds: Vec<Kind>,
-    pub(super) paths: Vec<String>,
 }
 
 /// Such as `/apis/apps/v1`.
@@ -22,9 +21,7 @@ impl Hidden {
     /// Whether the request is for something hidden.
     pub(super) fn covers(&self, request: &Request) -> bool {
         let group = request.path.strip_prefix("/apis/").and_then(|rest| rest.split('/').next());
-        group.is_some_and(|group| self.groups.contains(&group))
-            || self.kinds.iter().any(|&kind| request.is(kind))
-            || self.paths.contains(&request.path)
+        group.is_some_and(|group| self.groups.contains(&group)) || self.kinds.iter().any(|&kind| request.is(kind))
     }
 
     /// Whether the reply is a discovery document that may name something hidden.

@@ -5,7 +5,6 @@ mod serve;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -53,8 +52,7 @@ impl Request {
         self.method != "GET"
     }
 
-    /// Whether it starts a watch.
-    pub fn watches(&self) -> bool {
+    fn watches(&self) -> bool {
         self.query.split('&').any(|pair| pair == "watch=true")
     }
 }
@@ -82,8 +80,6 @@ pub enum Fault {
     HoldReply,
     /// Holds the request until [`Proxy::release`], then passes it on.
     Pause,
-    /// Passes the request on this much later.
-    Delay(Duration),
 }
 
 struct Rule {
@@ -157,11 +153,6 @@ impl Proxy {
         self.on(move |request| matches(request) && !std::mem::replace(&mut spent, true), fault);
     }
 
-    /// Gives request `index` of the log a fault.
-    pub fn at(&self, index: usize, fault: Fault) {
-        self.on(move |request| request.index == index, fault);
-    }
-
     /// Has the cluster seem to lack an API group, in discovery too.
     pub fn hide_group(&self, group: &'static str) {
         self.shared.state.lock().unwrap().hidden.groups.push(group);
@@ -170,12 +161,6 @@ impl Proxy {
     /// Has the cluster seem to lack a kind, in discovery too.
     pub fn hide(&self, kind: Kind) {
         self.shared.state.lock().unwrap().hidden.kinds.push(kind);
-    }
-
-    /// Has one object seem absent to a request for it by name, as a shared interceptor's Service.
-    pub fn hide_object(&self, kind: Kind, namespace: &str, name: &str) {
-        let path = format!("{}/namespaces/{namespace}/{}/{name}", discovery::version_path(kind), kind.plural);
-        self.shared.state.lock().unwrap().hidden.paths.push(path);
     }
 
     /// Shows all that was hidden.

@@ -46,7 +46,6 @@ async fn answer(shared: Arc<Shared>, mut incoming: http::Request<Incoming>) -> R
             shared.holding.send_replace(true);
             shared.holding.subscribe().wait_for(|holding| !holding).await?;
         }
-        Some(Fault::Delay(delay)) => tokio::time::sleep(*delay).await,
         Some(Fault::LoseReply | Fault::HoldReply) | None => {}
     }
     let hidden = shared.state.lock().unwrap().hidden.clone();

@@ -1,8 +1,6 @@
-//! Adds an exposer and an interceptor resolver, then deploys a ready image: `extend FOLDER IMAGE`.
+//! Deploys a ready image with an exposer of its own: `cargo run --example exposer -- FOLDER IMAGE`.
 
-#![expect(clippy::print_stdout, reason = "this is a program")]
-
-use std::{env, error::Error};
+use std::{env, error::Error, io::Write};
 
 use func_deployers::*;
 use func_model::{Events, Expose, Project};
@@ -36,25 +34,13 @@ impl Exposer for NodePort {
     }
 }
 
-/// For a platform that keeps KEDA in a namespace of its own.
-struct Autoscaling;
-
-#[async_trait::async_trait]
-impl InterceptorResolver for Autoscaling {
-    async fn candidates(&self, _: &Cluster) -> Vec<String> {
-        vec!["autoscaling".to_owned()]
-    }
-}
-
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let (folder, image) = env::args().nth(1).zip(env::args().nth(2)).ok_or("usage: extend FOLDER IMAGE")?;
+    let (folder, image) = env::args().nth(1).zip(env::args().nth(2)).ok_or("usage: exposer FOLDER IMAGE")?;
     let cluster = Cluster::connect(&ConnectOptions::default()).await?;
     let function = Project::load(folder.as_ref(), None)?.function().clone();
     let request = DeployRequest::new(function, cluster.default_namespace());
-    let deployers = Deployers::new(cluster, Events::default());
-    let deployers = deployers.with_exposer(NodePort).with_interceptor_resolver(Autoscaling);
+    let deployers = Deployers::new(cluster, Events::default()).with_exposer(NodePort);
     let deployed = deployers.deploy(deployers.gate(request).await?, &image.parse()?).await?;
-    deployed.urls.iter().for_each(|url| println!("{}", url.url));
-    Ok(())
+    Ok(writeln!(std::io::stdout(), "{}", deployed.urls[0].url)?)
 }
