@@ -1,4 +1,4 @@
-//! Lists the files of `templates/<language>/` for `src/templates/mod.rs` to embed.
+//! Lists the files of `templates/<language>/` for `src/templates/built_in.rs` to embed.
 
 use std::{
     env, fs,

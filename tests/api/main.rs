@@ -1,8 +1,8 @@
 //! `func` against a real API server, controller manager and registry, with played controllers. One module a topic.
 
 mod build;
-mod connection;
 mod completion;
+mod connection;
 mod doctor;
 mod environments;
 mod exposure;

@@ -37,3 +37,20 @@ fn go_serves_on_through_a_compile_error() {
     t.edit("function.go", "nonsense", "\"mended\"");
     await_answer(&run.url, "mended");
 }
+
+#[test]
+fn go_follows_a_module_that_joins_its_workspace() {
+    let t = ApiTest::new();
+    t.create("go", "http");
+    t.write("../go.work", "go 1.25.0\nuse ./hello\n");
+    t.write("../shared/go.mod", "module example.test/shared\ngo 1.25\n");
+    t.write("../shared/shared.go", "package shared; const Word = \"first\"");
+    let mut run = LocalRun::start(t.func("run --watch"));
+    t.edit("function.go", "import (", "import (\n\t\"example.test/shared\"");
+    t.edit("function.go", "\"Hello from Go\"", "shared.Word");
+    run.func.wait_for("example.test/shared");
+    t.edit("../go.work", "use ./hello", "use ./hello\nuse ./shared");
+    await_answer(&run.url, "first");
+    t.edit("../shared/shared.go", "first", "again");
+    await_answer(&run.url, "again");
+}

@@ -12,6 +12,7 @@ echo "${0##*/} $*" >>"$HOME/calls"
 case $1 in
   version) [ ! -e "$HOME/stopped-${0##*/}" ] || { echo "no daemon" >&2; exit 1; } ;;
   context) echo "unix://$HOME/docker.sock" ;;
+  image) echo '{"Env":["LANG=builder"]}' ;;
   info) echo "$HOME/podman.sock" ;;
   build)
     env >"$HOME/environment"
@@ -24,10 +25,10 @@ case $1 in
   save)
     cd "$(mktemp -d -p "$HOME")"
     echo built >file && tar -cf layer.tar file
-    settings='{"User":"1001","Env":["TOKEN=hunter2","LEVEL=plain"]}'
+    settings='{"User":"1001","Env":["TOKEN=hunter2","LEVEL=plain","LANG=mine","https_proxy=http://me:hunter2@proxy.invalid","OTHER=kept"]}'
     cat >config.json <<END
 {"os":"linux","architecture":"amd64","config":$settings,"container_config":$settings,
- "history":[{"created_by":"RUN |1 TOKEN=hunter2 make"}],"rootfs":{"diff_ids":["sha256:$(sha256sum <layer.tar | cut -c-64)"]}}
+ "history":[{"created_by":"RUN |2 LEVEL=plain TOKEN=hunter2 make"}],"rootfs":{"diff_ids":["sha256:$(sha256sum <layer.tar | cut -c-64)"]}}
 END
     echo '[{"Config":"config.json","Layers":["layer.tar"]}]' >manifest.json
     tar -cf "$3" layer.tar config.json manifest.json ;;
@@ -80,10 +81,9 @@ fn pack_gets_a_python_function_inside_its_scaffolding() {
     docker version
     docker context inspect
         --format={{.Endpoints.docker.Host}}
-    pack build localhost/func-build/hello[..]
+    pack build func.invalid/hello[..]
         --builder ghcr.io/knative/builder-jammy-base:v2
         --path [..]/context
-        --lifecycle-image=docker.io/buildpacksio/lifecycle:553c041
         --network=host
         --pull-policy=if-not-present
         --trust-builder
@@ -94,7 +94,7 @@ fn pack_gets_a_python_function_inside_its_scaffolding() {
         --env=BP_PROCFILE_DEFAULT_PROCESS
         --env=TOKEN
     docker save
-        --output [..]/image.tar localhost/func-build/hello[..]
+        --output [..]/image.tar func.invalid/hello[..]
     ");
     let environment = at_home(&t, "environment");
     assert!(environment.contains("\nTOKEN=hunter2") && environment.contains("/home/docker.sock"), "{environment}");
@@ -126,7 +126,7 @@ fn s2i_gets_a_go_function_with_scripts_and_podman_when_docker_is_stopped() {
         --platform=linux/amd64 registry.access.redhat.com/ubi8/go-toolset
     podman info
         --format={{.Host.RemoteSocket.Path}}
-    s2i build [..]/context registry.access.redhat.com/ubi8/go-toolset localhost/func-build/hello[..]
+    s2i build [..]/context registry.access.redhat.com/ubi8/go-toolset func.invalid/hello[..]
         --copy
         --keep-symlinks
         --exclude=
@@ -136,7 +136,9 @@ fn s2i_gets_a_go_function_with_scripts_and_podman_when_docker_is_stopped() {
         --volume=[TMP]/hello/bindings:/platform/bindings:ro,Z
         --scripts-url=file://[..]/context/.func/build/bin
     podman save
-        --output [..]/image.tar localhost/func-build/hello[..]
+        --output [..]/image.tar func.invalid/hello[..]
+    podman image inspect
+        --format={{json .Config}} registry.access.redhat.com/ubi8/go-toolset
     ");
     assert_eq!(at_home(&t, "variables"), "LISTEN_ADDRESS=[::]:8080\nTOKEN=hunter2\n");
     assert!(at_home(&t, "context/.func/build/bin/assemble").contains("go build"));
@@ -154,12 +156,12 @@ fn docker_gets_a_dockerfile_and_the_names_of_its_arguments() {
     insta::assert_snapshot!(calls(&t), @"
     docker version
     docker build
-        --tag localhost/func-build/hello[..]
+        --tag func.invalid/hello[..]
         --file [TMP]/hello/Dockerfile
         --pull
         --build-arg=TOKEN [..]/context
     docker save
-        --output [..]/image.tar localhost/func-build/hello[..]
+        --output [..]/image.tar func.invalid/hello[..]
     ");
     build(&t, "--platform linux/arm64").fails().says("made an image for amd64");
 }
@@ -176,14 +178,17 @@ fn a_dockerfile_that_is_kept_out_of_the_image_still_counts() {
 }
 
 #[test]
-fn a_variable_from_the_environment_is_taken_out_of_the_image() {
+fn build_variables_and_proxies_reach_s2i_and_not_its_image() {
     let t = with_programs("node", &["s2i", "docker"]);
-    t.write("func.yaml", t.read("func.yaml") + "build:\n  buildEnvs:\n    - {name: LEVEL, value: plain}\n");
-    t.write("func.yaml", t.read("func.yaml") + "    - {name: TOKEN, value: '{{ env:MY_TOKEN }}'}\n");
-    t.func("build --builder s2i --output image.tar").env("PATH", t.home.join("bin")).env("MY_TOKEN", "hunter2").ok();
+    let variables =
+        "[{name: LEVEL, value: plain}, {name: LANG, value: mine}, {name: TOKEN, value: '{{ env:MY_TOKEN }}'}]";
+    t.write("func.yaml", t.read("func.yaml") + &format!("build:\n  buildEnvs: {variables}\n"));
+    build(&t, "--builder s2i --output image.tar").env("https_proxy", "http://me:hunter2@proxy.invalid").ok();
+    assert!(at_home(&t, "variables").contains("LEVEL=plain\n") && at_home(&t, "variables").contains("https_proxy="));
     let archive = fs::read(t.dir.join("image.tar")).unwrap();
     let archive = String::from_utf8_lossy(&archive);
-    assert!(archive.contains("LEVEL=plain") && archive.contains("TOKEN=*** make") && !archive.contains("hunter2"));
+    assert!(archive.contains(r#""Env":["OTHER=kept","LANG=builder"]"#), "{archive}");
+    assert!(archive.contains("LEVEL=*** TOKEN=*** make") && !archive.contains("hunter2"), "{archive}");
 }
 
 #[test]
@@ -193,6 +198,7 @@ fn only_known_builders_are_trusted() {
     build(&t, "--builder pack").ok();
     let calls = calls(&t);
     assert!(calls.contains("--builder example.com/mine") && !calls.contains("--trust-builder"), "{calls}");
+    assert!(calls.contains("--lifecycle-image="), "{calls}");
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn a_dockerfile_becomes_a_pod() {
     t.write("index.html", "second");
     let image = t.unpack(func("build --push -o json").ok().json()["image"].as_str().unwrap());
     assert_eq!([image.read("www/index.html"), image.read("www/health/liveness")], ["second", "built\n"]);
+    assert!(!image.config.to_string().contains("WORD=built"), "{}", image.config);
 }
 
 fn scaffolded(language: &str, builder: Builder) -> FullTest {

@@ -49,16 +49,20 @@ fn rust() {
         let listener = std::net::TcpListener::bind(std::env::var("LISTEN_ADDRESS").unwrap()).unwrap();
         for mut stream in listener.incoming().flatten() {
             BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            let _ = stream.write_all(b"HTTP/1.0 200 OK\r\n\r\nfirst");
+            let _ = write!(stream, "HTTP/1.0 200 OK\r\n\r\nfirst {}", words::WORD);
         }
     }"#;
     let t = TestContext::new();
     t.write_function("");
     t.edit("func.yaml", "runtime: go", "runtime: rust");
-    t.write("Cargo.toml", "[package]\nname = 'local'\nedition = '2024'\n");
+    t.write("Cargo.toml", "[package]\nname = 'local'\nedition = '2024'\n[dependencies]\nwords.path = '../words'\n");
+    t.write("../words/Cargo.toml", "[package]\nname = 'words'\nedition = '2024'\n");
+    t.write("../words/src/lib.rs", r#"pub const WORD: &str = "old";"#);
     t.write("src/main.rs", MAIN);
     let run = LocalRun::start(t.func("run --watch"));
     await_answer(&run.url, "first");
     t.edit("src/main.rs", "first", "second");
-    await_answer(&run.url, "second");
+    await_answer(&run.url, "second old");
+    t.edit("../words/src/lib.rs", "old", "new");
+    await_answer(&run.url, "second new");
 }

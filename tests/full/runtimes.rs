@@ -126,7 +126,7 @@ fn npm_follows_the_lock_file_and_keeps_build_variables_out() {
     let image = t.unpack(&push(&t));
     assert_eq!(image.read("func/seen").trim(), "8");
     assert!(!image.has("func/.npmrc") && !image.config.to_string().contains("hunter2"));
-    assert_eq!(image.config["config"]["Cmd"], json!(["/usr/bin/env", "FUNC_PORT=8080", "faas-js-runtime", "index.js"]));
+    assert_eq!(image.config["config"]["Cmd"], json!(["faas-js-runtime", "index.js"]));
 
     t.write("extra/package.json", r#"{"name": "extra", "version": "1.0.0"}"#);
     t.edit("package.json", r#""dependencies": {"#, r#""dependencies": {"extra": "file:extra","#);

@@ -11,7 +11,7 @@ use futures::future::try_join_all;
 use serde_json::json;
 use tar::EntryType;
 
-use crate::{Builder, Cache, Image, Result, blocking, cache::persist, layer::header, oci};
+use crate::{Builder, Cache, Image, Result, blocking, files::persist, layer::header, oci};
 
 impl Builder {
     /// Writes `image`, base layers included, to the file `path` as an OCI archive. Importers will call it `name`.

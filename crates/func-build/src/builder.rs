@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 
 use crate::{
     Cache, Error, Event, Image, Registries, Result, base, containers,
-    hash::Key,
+    hash::{Key, to_json},
     job::Job,
     runtimes::{self, Runtime, Target},
 };
@@ -39,16 +39,22 @@ pub struct BuildOptions {
 impl Builder {
     /// Builds the function in `root`. Whatever has not changed comes from the cache.
     pub async fn build(&self, root: &Path, function: &Function, options: &BuildOptions) -> Result<Image> {
-        let runtime = runtimes::find(&function.runtime);
-        let job = Job::new(self, root, function, options, runtime.as_ref().map_or(&[], |runtime| runtime.ignored()))?;
+        let job = Job::new(self, root, function, options)?;
         let last_build = last_build_key(&job.root);
-        let mut image = match function.build.builder {
-            None | Some(func_model::Builder::Host) => assemble(job, runtime?).await?,
-            Some(other) => Box::pin(containers::build(&job, other)).await?,
+        let (mut image, skipped) = match function.build.builder {
+            None | Some(func_model::Builder::Host) => assemble(job, runtimes::find(&function.runtime)?).await?,
+            Some(other) => (Box::pin(containers::build(&job, other)).await?, Vec::new()),
         };
-        image.changed = self.cache.get::<Image>(&last_build).is_none_or(|last| last.digest() != image.digest());
-        // Written even so: the same image may now have its base in another registry.
-        self.cache.put(&last_build, &image)?;
+        // The same image may now have its base in another registry.
+        let (last, record) = (self.cache.read(&last_build), to_json(&image).into_bytes());
+        if last.as_ref() != Some(&record) {
+            self.cache.write(&last_build, &record)?;
+        }
+        let last = last.and_then(|last| serde_json::from_slice::<Image>(&last).ok());
+        image.changed = last.is_none_or(|last| last.digest() != image.digest());
+        if image.changed {
+            skipped.into_iter().for_each(|event| self.events.emit(event));
+        }
         // Not offline, when what is removed could not be fetched again.
         if !self.registries.options().offline
             && let Err(error) = self.cache.tidy()
@@ -69,16 +75,19 @@ impl Builder {
     ) -> Result<Image> {
         let mut settings = Function::new("", "");
         settings.build.base_image = base.map(ImageRef::to_string);
-        assemble(Job::new(self, dir, &settings, options, &[])?, &runtimes::Folder { command }).await
+        let (image, skipped) =
+            assemble(Job::new(self, dir, &settings, options)?, &runtimes::Folder { command }).await?;
+        skipped.into_iter().for_each(|event| self.events.emit(event));
+        Ok(image)
     }
 
     /// The programs that a build of this function would run, each with its version. Fails if one is missing.
     pub async fn toolchain(&self, root: &Path, function: &Function) -> Result<Vec<String>> {
         let options = BuildOptions::default();
-        let job = Job::new(self, root, function, &options, &[])?;
+        let job = Job::new(self, root, function, &options)?;
         match function.build.builder {
             None | Some(func_model::Builder::Host) => runtimes::find(&function.runtime)?.toolchain(&job).await,
-            Some(kind) => crate::containers::toolchain(&job, kind).await,
+            Some(kind) => containers::toolchain(&job, kind).await,
         }
     }
 
@@ -92,7 +101,8 @@ fn last_build_key(root: &Path) -> Key {
     Key::of_path("last build", root)
 }
 
-async fn assemble(mut job: Job<'_>, runtime: &dyn Runtime) -> Result<Image> {
+/// The image, and an [`Event::PlatformSkipped`] for each default platform that it lacks.
+async fn assemble(mut job: Job<'_>, runtime: &dyn Runtime) -> Result<(Image, Vec<Event>)> {
     let chosen = job.chosen_platforms();
     let mut platforms = chosen.cloned().unwrap_or_else(|| ["amd64", "arm64"].map(Platform::linux).into());
     platforms.sort();
@@ -121,12 +131,11 @@ async fn assemble(mut job: Job<'_>, runtime: &dyn Runtime) -> Result<Image> {
         return Err(error);
     }
 
-    for error in unbuildable {
-        if let Error::Platform { platform, reason } = error {
-            job.events.emit(Event::PlatformSkipped { platform, reason });
-        }
-    }
-    Ok(Image::assemble(&parts, job.options.as_root))
+    let skipped = unbuildable.into_iter().filter_map(|error| match error {
+        Error::Platform { platform, reason } => Some(Event::PlatformSkipped { platform, reason }),
+        _ => None,
+    });
+    Ok((Image::assemble(&parts, runtime.middleware_version(), job.options.as_root), skipped.collect()))
 }
 
 /// The platforms that have a base to build on, and an [`Error::Platform`] for each of the others.

@@ -16,6 +16,7 @@ use tempfile::{NamedTempFile, TempDir};
 
 use crate::{
     Result,
+    files::{path_variable, persist, private_dir_in, unless_missing},
     hash::{Key, hash_all, to_json},
     oci::Descriptor,
 };
@@ -191,30 +192,6 @@ impl Cache {
 /// Marks a blob as verified and just used. A cache that refuses this is only slower.
 fn seal(file: &fs::File) {
     let _ = file.set_times(FileTimes::new().set_modified(UNIX_EPOCH + SEALED).set_accessed(SystemTime::now()));
-}
-
-pub(crate) fn persist(file: NamedTempFile, path: &Path) -> io::Result<()> {
-    fs_err::rename(file.into_temp_path(), path)
-}
-
-pub(crate) fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-/// The path in an environment variable, unless that is unset or empty.
-pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-/// A temporary folder that is closed to other users, since logins and variables end up there.
-pub(crate) fn private_dir_in(parent: &Path) -> io::Result<TempDir> {
-    let mut dir = tempfile::Builder::new();
-    #[cfg(unix)]
-    dir.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    dir.prefix("func").tempdir_in(parent)
 }
 
 #[cfg(test)]

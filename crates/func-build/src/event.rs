@@ -13,7 +13,7 @@ pub enum Event {
     Output(String),
     /// These files look like secrets and are not in the image. `!pattern` in `.funcignore` brings one back.
     SecretsLeftOut(Vec<PathBuf>),
-    /// A default platform is not in the image.
+    /// A default platform is not in the image. A build that changes nothing does not say so again.
     PlatformSkipped {
         /// The platform.
         platform: Platform,

@@ -51,12 +51,12 @@ impl Image {
         self.changed
     }
 
-    pub(crate) fn assemble(parts: &[(&Target, Contents)], as_root: bool) -> Self {
+    pub(crate) fn assemble(parts: &[(&Target, Contents)], middleware_version: Option<&str>, as_root: bool) -> Self {
         Self::from_parts(parts.iter().map(|(target, contents)| {
             let inherited =
                 target.base.iter().flat_map(|base| base.layers.iter().map(|blob| (blob.clone(), Some(&base.image))));
             let stack = inherited.chain(contents.layers.iter().map(|layer| (layer.blob.clone(), None))).collect();
-            (target.platform.clone(), config(target, contents, as_root), stack)
+            (target.platform.clone(), config(target, contents, middleware_version, as_root), stack)
         }))
     }
 
@@ -87,7 +87,7 @@ impl Image {
     }
 }
 
-fn config(target: &Target, contents: &Contents, as_root: bool) -> Document {
+fn config(target: &Target, contents: &Contents, middleware_version: Option<&str>, as_root: bool) -> Document {
     let Config { config, rootfs, history, .. } = target.base.as_ref().map(|it| it.config.clone()).unwrap_or_default();
     let inherited = config.unwrap_or_default();
 
@@ -106,7 +106,7 @@ fn config(target: &Target, contents: &Contents, as_root: bool) -> Document {
         history.push(History { created_by: format!("func: {}", layer.name), empty_layer: false });
         diff_ids.push(layer.diff_id.clone());
     }
-    let labels = BTreeMap::from_iter(contents.middleware_version.map(|version| ("middleware-version", version)));
+    let labels = BTreeMap::from_iter(middleware_version.map(|version| ("middleware-version", version)));
 
     let mut config = json!(oci::OciPlatform::from(&target.platform));
     config["created"] = json!("1980-01-02T00:00:00Z");

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use func_model::{Digest, EnvValue, Function, Platform};
+use func_model::{Digest, EnvValue, Function, Platform, state_directory};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::{Mutex, OnceCell};
 
@@ -16,7 +16,7 @@ use crate::{
     BuildOptions, Builder, Error, Event, Result, blocking,
     hash::Key,
     layer::{self, HOME, Layer},
-    runtimes::Target,
+    runtimes::{self, Target},
     source::{Rules, Source, Tree},
 };
 
@@ -30,7 +30,6 @@ pub(crate) struct Job<'a> {
     pub env: BTreeMap<String, String>,
     /// All that is being built, in a fixed order. What platforms can share is made for the first.
     pub targets: Vec<Target>,
-    ignored: &'static [&'static str],
     source: OnceCell<Vec<Layer>>,
     refreshed: Mutex<HashSet<Key>>,
 }
@@ -60,11 +59,10 @@ impl<'a> Job<'a> {
         root: &Path,
         function: &'a Function,
         options: &'a BuildOptions,
-        ignored: &'static [&'static str],
     ) -> Result<Self> {
         let (root, env) = (fs_err::canonicalize(root)?, build_envs(function)?);
         let (targets, source, refreshed) = Default::default();
-        Ok(Self { builder, root, function, options, env, targets, ignored, source, refreshed })
+        Ok(Self { builder, root, function, options, env, targets, source, refreshed })
     }
 
     pub(crate) fn step(&self, what: impl Into<String>) {
@@ -124,10 +122,22 @@ impl<'a> Job<'a> {
         self.cached(key, blocking(move || layer::pack(&cache, &name, &tree, &destination))).await
     }
 
-    /// A hash of all in `dir` that a compiler could read.
-    pub(crate) async fn fingerprint(&self, dir: &Path) -> Result<Digest> {
-        let (cache, dir) = (self.cache.clone(), dir.to_owned());
-        blocking(move || Ok(Tree::scan(&dir, &Rules::CompilerInputs, Some(&cache))?.fingerprint())).await
+    /// A hash of all at `path`, a folder or a file, that a compiler could read.
+    pub(crate) async fn fingerprint(&self, path: &Path) -> Result<Digest> {
+        let (cache, path) = (self.cache.clone(), path.to_owned());
+        blocking(move || Ok(Tree::scan_any(&path, &Rules::CompilerInputs, &cache)?.fingerprint())).await
+    }
+
+    /// The folders and files of `build.include`.
+    pub(crate) fn included(&self) -> impl Iterator<Item = PathBuf> {
+        self.function.build.include.iter().map(|path| self.root.join(path))
+    }
+
+    /// The folder in `.func` for what local runs install and compile.
+    pub(crate) fn workshop(&self) -> Result<PathBuf> {
+        let dir = state_directory(&self.root).map_err(io::Error::other)?.join("local");
+        fs_err::create_dir_all(&dir)?;
+        Ok(dir)
     }
 
     /// The function's files and those of `build.include`, less what is ignored, at [`HOME`].
@@ -148,7 +158,8 @@ impl<'a> Job<'a> {
 
     /// The parts of [`Source`], after reporting the secrets that are not among them.
     pub(crate) async fn read_source(&self, dir: &Path, includes: &[String]) -> Result<Vec<(PathBuf, Tree)>> {
-        let (cache, root, ignored, includes) = (self.cache.clone(), dir.to_owned(), self.ignored, includes.to_vec());
+        let (cache, root, includes) = (self.cache.clone(), dir.to_owned(), includes.to_vec());
+        let ignored = runtimes::ignored(&self.function.runtime);
         let source = blocking(move || Source::read(&root, &includes, ignored, &cache)).await?;
         if !source.secrets.is_empty() {
             let shown_in = dir.strip_prefix(&self.root).unwrap_or(dir);

@@ -1,10 +1,11 @@
 //! Packs a [`Tree`] into a layer whose bytes depend on nothing but the tree.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     path::Path,
 };
 
+use flate2::bufread::MultiGzDecoder;
 use func_model::Digest;
 use gzp::{Compression, ZWriter, deflate::Gzip, par::compress::ParCompressBuilder};
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,13 @@ pub(crate) fn store(cache: &Cache, name: &str, write: impl FnOnce(&mut dyn Write
     let blob = Descriptor { media_type: oci::LAYER.into(), digest: Digest::from_sha256(sha), size, platform: None };
     cache.put_blob(file, &blob.digest)?;
     Ok(Layer { name: name.into(), blob, diff_id: Digest::from_sha256(diff_id) })
+}
+
+/// The tar in a layer's blob, which may be gzipped.
+pub(crate) fn unzipped<'a>(blob: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut blob = BufReader::with_capacity(1 << 16, blob);
+    let is_gzip = blob.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+    Ok(if is_gzip { Box::new(MultiGzDecoder::new(blob)) } else { Box::new(blob) })
 }
 
 fn write_tar(out: impl Write, tree: &Tree, destination: &Path) -> Result<()> {

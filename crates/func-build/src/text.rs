@@ -2,7 +2,7 @@
 
 use std::{io, path::Path};
 
-use crate::cache::unless_missing;
+use crate::files::unless_missing;
 
 /// The text of the file at `path`, if it exists.
 pub(crate) fn read(path: &Path) -> io::Result<Option<String>> {

@@ -48,7 +48,8 @@ fn section(command: &Command, root: &Command) -> String {
     let (examples, remarks) = examples(command);
     let aliases: Vec<_> = command.get_visible_aliases().map(|alias| format!("`{alias}`")).collect();
     let link = |it: &Command| format!("[`{}`](#{})", it.get_name(), full_name(it).replace(' ', "-"));
-    let is_inherited = |arg: &Arg| !std::ptr::eq(command, root) && root.get_arguments().any(|it| it.get_id() == arg.get_id());
+    let is_inherited =
+        |arg: &Arg| !std::ptr::eq(command, root) && root.get_arguments().any(|it| it.get_id() == arg.get_id());
     let is_shown = |arg: &&Arg| !arg.is_hide_set() && arg.get_id() != "help" && !is_inherited(arg);
     let paragraphs = [
         format!("## {}", full_name(command)),

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use func_build::local::Watcher;
+use func_build::{Registries, local::Watcher};
 use func_model::{Events, FUNCTION_FILE, Function, Project, is_overlay_file};
 use futures::TryStreamExt;
 use tokio::task::JoinSet;
@@ -31,7 +31,8 @@ impl Client {
             let start = Instant::now();
             let attempt = async {
                 let mut project = load()?;
-                watcher.adjust(project.function())?;
+                let builder = self.builder(&project, Registries::new(self.options.registries.clone()));
+                Box::pin(watcher.adjust(&builder, project.function())).await?;
                 let mut saved = project.function().clone();
                 let deployment = Box::pin(self.deploy(&mut project, &request)).await?;
                 self.record(&mut saved, &request, &deployment);

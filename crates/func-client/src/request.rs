@@ -118,7 +118,7 @@ impl<'a> Request<'a> {
         let timeout = self.message.timeout;
         let failed = |source: reqwest::Error| match source.is_timeout() {
             true => Error::NoAnswer { url: shown(&url), timeout },
-            false => Error::Unreachable { url: shown(&url), cause: root_cause(&source.without_url()) },
+            false => Error::Unreachable { url: shown(&url), cause: func_model::root_cause(&source.without_url()) },
         };
         let client = self.client(&url, via).map_err(failed)?;
         let mut request = client.request(self.message.method.clone(), url.clone());
@@ -143,29 +143,14 @@ impl<'a> Request<'a> {
     }
 
     fn client(&self, url: &Url, via: Option<SocketAddr>) -> reqwest::Result<reqwest::Client> {
-        // It fails only if the program has chosen a provider already.
-        #[expect(deprecated, reason = "ring is the provider that kube uses")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let host = url.host_str().unwrap_or_default();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("func/", env!("CARGO_PKG_VERSION")))
-            .http1_only()
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(self.message.timeout)
-            .tls_danger_accept_invalid_certs(self.message.insecure);
-        if url.scheme() == "http" {
-            // Reading the system's certificates takes longer than most calls.
-            builder = builder.tls_certs_only([]);
-        }
+        let builder = func_build::http_client(url.scheme() != "http").timeout(self.message.timeout);
+        let mut builder = builder.tls_danger_accept_invalid_certs(self.message.insecure);
         if via.is_some() || matches!(host, "localhost" | "127.0.0.1" | "[::1]") {
             builder = builder.no_proxy();
         }
         via.into_iter().fold(builder, |builder, address| builder.resolve(host, address)).build()
     }
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 /// The URL without a password or query, either of which may be secret.

@@ -108,12 +108,12 @@ impl Run<'_> {
         let (client, request) = (self.client, self.request);
         let project = Project::load(project.root(), project.environment())?;
         let mut function = client.resolve(&project, &Overrides::default())?;
+        let builder = client.builder(&project, Registries::new(client.options.registries.clone()));
         if let Some(watcher) = &mut self.watcher {
-            watcher.adjust(&function)?;
+            Box::pin(watcher.adjust(&builder, &function)).await?;
         }
         function.run.start_timeout = request.start_timeout.map(GoDuration).or(function.run.start_timeout);
         let variables = Box::pin(client.local_variables(&function, request, &mut self.fetched)).await?;
-        let builder = client.builder(&project, Registries::new(client.options.registries.clone()));
         Ok((Box::pin(builder.prepare(project.root(), &function, &client.options.build)).await?, variables))
     }
 

@@ -54,3 +54,23 @@ fn go_follows_a_workspace() {
     t.write("../go.work", "go 1.25.0\n\nuse ./hello\nuse ./shared\n");
     assert_the_binary_follows_the_shared_module(&t);
 }
+
+/// No proxy has these modules. One lies within the other, and embeds a file.
+#[test]
+fn go_compiles_what_is_vendored_unless_go_mod_has_moved_on() {
+    let t = using_a_shared_module();
+    let go_mod = t.read("go.mod") + "require example.test/shared v1.0.0\nrequire example.test/shared/words v1.0.0\n";
+    t.write("go.mod", &go_mod);
+    let listed = |module| format!("# {module} v1.0.0\n## explicit; go 1.25\n{module}\n");
+    t.write("vendor/modules.txt", listed("example.test/shared") + &listed("example.test/shared/words"));
+    let shared = "package shared; import \"example.test/shared/words\"; var Greeting = words.Text";
+    t.write("vendor/example.test/shared/shared.go", shared);
+    let words = "package words\nimport _ \"embed\"\n//go:embed text\nvar Text string";
+    t.write("vendor/example.test/shared/words/words.go", words);
+    for greeting in ["first-vendored-greeting", "second-vendored-greeting"] {
+        t.write("vendor/example.test/shared/words/text", greeting);
+        assert!(t.unpack(&pushed(push(&t, ONE_PLATFORM))).read("func/.func/f").contains(greeting));
+    }
+    t.write("go.mod", go_mod.replace("words v1.0.0", "words v1.1.0"));
+    push(&t, ONE_PLATFORM).fails().says("v1.1.0");
+}

@@ -80,6 +80,12 @@ impl Engine {
         }
     }
 
+    /// What `image`, which the engine has, runs with: `Env`, `Labels` and the like.
+    pub(super) async fn settings_of(&self, job: &Job<'_>, image: &str) -> Result<serde_json::Value> {
+        let inspect = self.tool(job).args(["image", "inspect", "--format={{json .Config}}", image]);
+        inspect.json(&format!("{} image inspect", self.name())).await
+    }
+
     /// Writes the image `tag` to `file`, in the format of `docker save`.
     pub(super) async fn save(&self, job: &Job<'_>, tag: &str, file: &Path) -> Result<()> {
         let save = match self.brand {

@@ -2,11 +2,10 @@
 
 use std::{
     collections::HashMap,
-    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    io::{self, BufReader, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
-use flate2::bufread::MultiGzDecoder;
 use func_model::{Digest, Platform};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -48,10 +47,9 @@ impl Imported {
         }
     }
 
-    pub(super) fn unset(&mut self, name: &str) {
-        if let Some(Value::Array(env)) = self.config.pointer_mut("/config/Env") {
-            env.retain(|pair| pair.as_str().and_then(|pair| pair.split('=').next()) != Some(name));
-        }
+    /// What it runs with: `Env`, `Cmd` and the like.
+    pub(super) fn settings(&mut self) -> &mut Value {
+        &mut self.config["config"]
     }
 }
 
@@ -86,9 +84,7 @@ fn layer(cache: &Cache, archive: &Archive, name: &Path, diff_id: &Digest) -> Res
     if let Some(layer) = cache.get::<Layer>(&key).filter(|layer| cache.has_blob(&layer.blob)) {
         return Ok(layer);
     }
-    let mut file = archive.file(name)?;
-    let is_gzip = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    let mut tar: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut tar = layer::unzipped(archive.file(name)?)?;
     let layer = layer::store(cache, "imported", |out| Ok(io::copy(&mut tar, out).map(drop)?))?;
     if layer.diff_id != *diff_id {
         return Err(damaged(&format!("{} is not the plain or gzipped tar {diff_id}", name.display())).into());
@@ -129,15 +125,16 @@ impl Archive {
         Ok(Self { path: path.into(), files })
     }
 
-    fn file(&self, name: &Path) -> io::Result<impl BufRead + use<>> {
+    fn file(&self, name: &Path) -> io::Result<impl Read + use<>> {
         let &(offset, size) = self.files.get(name).ok_or_else(|| damaged(&format!("it lacks {}", name.display())))?;
         let mut file = fs_err::File::open(&self.path)?;
         file.seek(SeekFrom::Start(offset))?;
-        Ok(BufReader::with_capacity(1 << 16, file.take(size)))
+        Ok(file.take(size))
     }
 
     fn json<T: DeserializeOwned>(&self, name: &Path) -> io::Result<T> {
-        serde_json::from_reader(self.file(name)?).map_err(|error| damaged(&format!("{}: {error}", name.display())))
+        serde_json::from_reader(BufReader::new(self.file(name)?))
+            .map_err(|error| damaged(&format!("{}: {error}", name.display())))
     }
 }
 

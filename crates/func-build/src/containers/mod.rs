@@ -6,18 +6,20 @@
 mod engine;
 mod import;
 mod programs;
+mod s2i;
 mod scaffold;
 mod settings;
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use func_model::{Builder as Kind, EnvValue, Platform};
+use func_model::{Builder as Kind, Platform};
 pub use scaffold::{SCAFFOLD_FOLDER, scaffold};
 pub use settings::{build_variables, builder_image, middleware_version};
 
 use self::{engine::Engine, import::Imported, programs::Run};
 use crate::{
     Error, Event, Image, Result, base, blocking,
+    files::link,
     hash::Key,
     job::Job,
     source::{Kind as EntryKind, Tree},
@@ -44,9 +46,8 @@ pub(crate) async fn build(job: &Job<'_>, kind: Kind) -> Result<Image> {
     let scaffolding = (&function.runtime, function.invoke, crate::runtimes::go::may_use_kafka(function));
     // The engine reads these in place, even if `.funcignore` keeps them out of the source.
     let dockerfiles = programs::DOCKERFILES.map(|name| job.read(name).ok().flatten());
-    let variables = (&job.env, private_variables(job));
     let inputs =
-        (kind, &builder, fingerprints, dockerfiles, scaffolding, variables, &settings.buildpacks, &settings.volumes);
+        (kind, &builder, fingerprints, dockerfiles, scaffolding, &job.env, &settings.buildpacks, &settings.volumes);
 
     let mut images = Vec::new();
     for platform in platforms {
@@ -57,7 +58,7 @@ pub(crate) async fn build(job: &Job<'_>, kind: Kind) -> Result<Image> {
             blocking(move || Ok(source.iter().try_for_each(|(at, tree)| copy(tree, &to.join(at)))?)).await?;
             make(job, kind, builder.as_deref(), platform, &context).await
         };
-        let image = job.cached(Key::new("container build", (&inputs, platform)), make).await?;
+        let image = job.cached(Key::new("container image build", (&inputs, platform)), make).await?;
         if !image.runs_as_provably_not_root() {
             let warning =
                 "the image names no numeric user other than 0, so pods that must not run as root will not start";
@@ -75,13 +76,12 @@ pub(crate) async fn toolchain(job: &Job<'_>, kind: Kind) -> Result<Vec<String>> 
     Ok(client.into_iter().chain([engine.name()]).map(String::from).collect())
 }
 
-/// The build variables that come from the environment, which is where secrets are kept out of func.yaml.
-fn private_variables<'a>(job: &'a Job<'_>) -> Vec<(&'a String, &'a String)> {
-    let private = job.function.build.build_envs.iter().filter_map(|env| match env.parse() {
-        Ok(EnvValue::Local { name, .. }) => job.env.get_key_value(name),
-        _ => None,
-    });
-    private.collect()
+/// `buildEnvs`, and for s2i the proxy settings, which pack passes on by itself and an engine has its own way to set.
+fn variables(job: &Job<'_>, kind: Kind) -> BTreeMap<String, String> {
+    let is_proxy = |name: &str| ["http_proxy", "https_proxy", "no_proxy"].contains(&name.to_lowercase().as_str());
+    let inherited =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    inherited.filter(|(name, _)| kind == Kind::S2i && is_proxy(name)).chain(job.env.clone()).collect()
 }
 
 fn mirrored_builder(job: &Job<'_>, kind: Kind) -> Result<String> {
@@ -104,11 +104,13 @@ async fn make(
 ) -> Result<Imported> {
     // One name for each folder: the engine keeps only the latest image, and pack finds its cache by the name.
     let key = Key::of_path("container image", &job.root);
-    let tag = format!("localhost/func-build/{}:{}", job.function.name, &key.hex()[..12]);
+    // The host needs a dot: pack takes `localhost` for an account on Docker Hub, and Podman for a registry.
+    let tag = format!("func.invalid/{}:{}", job.function.name, &key.hex()[..12]);
     let _lock = job.cache.lock(&key).await?;
     let engine = Engine::find(job, kind).await?;
     job.step(format!("Building with {}", if builder.is_some() { kind.as_str() } else { engine.name() }));
-    let run = Run { job, engine: &engine, context, tag: &tag, platform };
+    let variables = variables(job, kind);
+    let run = Run { job, engine: &engine, context, tag: &tag, platform, variables: &variables };
     match (kind, builder) {
         (Kind::Pack, Some(builder)) => run.pack(builder).await?,
         (_, Some(builder)) => run.s2i(builder).await?,
@@ -118,12 +120,12 @@ async fn make(
     engine.save(job, &tag, &archive).await?;
     let (cache, label) = (job.cache.clone(), builder.and(middleware_version(&job.function.runtime)));
     let mut image = blocking(move || import::read(&cache, &archive, label)).await?;
-    for (name, value) in private_variables(job) {
-        image.hide_in_history(name, value);
-        // In an image from a Dockerfile, only the user's own `ENV` puts it there.
-        if kind == Kind::S2i {
-            image.unset(name);
-        }
+    variables.iter().for_each(|(name, value)| image.hide_in_history(name, value));
+    if let Some(builder) = builder.filter(|_| kind == Kind::S2i) {
+        let (builder, defaults) =
+            (engine.settings_of(job, builder).await?, build_variables(&job.root, job.function, kind));
+        s2i::reset_variables(image.settings(), &builder, &variables, &defaults);
+        s2i::reset_command(image.settings(), &builder, context);
     }
     match platform.filter(|wanted| !image.platform.serves(wanted)) {
         Some(wanted) => {
@@ -138,7 +140,7 @@ fn copy(tree: &Tree, to: &Path) -> std::io::Result<()> {
     fs_err::create_dir_all(to)?;
     tree.entries.iter().try_for_each(|entry| match &entry.kind {
         EntryKind::Directory => fs_err::create_dir_all(to.join(&entry.path)),
-        EntryKind::Link(target) => crate::runtimes::go::link(target, &to.join(&entry.path)),
+        EntryKind::Link(target) => link(target, &to.join(&entry.path)),
         EntryKind::File { .. } => fs_err::copy(tree.root.join(&entry.path), to.join(&entry.path)).map(drop),
     })
 }

@@ -1,6 +1,6 @@
 //! The command lines. Values of build variables are never on them, where other users of the machine could read them.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use func_model::{Builder as Kind, Platform};
 
@@ -13,7 +13,7 @@ use super::{
 use crate::{Error, Result, job::Job};
 
 /// What pack runs, in place of a builder's own, when it does not trust that.
-const LIFECYCLE: &str = "docker.io/buildpacksio/lifecycle:553c041";
+const OWN_LIFECYCLE: &str = "--lifecycle-image=docker.io/buildpacksio/lifecycle:553c041";
 
 /// So that a build reaches proxies and package mirrors on localhost. Elsewhere the engine is in a virtual machine.
 const NETWORK: Option<&str> = if cfg!(target_os = "linux") { Some("--network=host") } else { None };
@@ -28,6 +28,7 @@ pub(super) struct Run<'a> {
     pub context: &'a Path,
     pub tag: &'a str,
     pub platform: Option<&'a Platform>,
+    pub variables: &'a BTreeMap<String, String>,
 }
 
 impl Run<'_> {
@@ -36,13 +37,14 @@ impl Run<'_> {
         scaffold(self.context, function, Kind::Pack)?;
         lift_python_scaffolding(self.context)?;
         let mut pack = self.engine.client(job, Kind::Pack).await?.args(["build", self.tag, "--builder", builder]);
-        pack = pack.arg("--path").arg(self.context).arg(format!("--lifecycle-image={LIFECYCLE}")).args(NETWORK);
+        pack = pack.arg("--path").arg(self.context).args(NETWORK);
         pack = pack.arg(format!("--pull-policy={}", self.pull_policy()));
-        pack = pack.args(is_trusted(builder).then_some("--trust-builder")).args(self.platform_flag());
+        pack = pack.arg(if is_trusted(builder) { "--trust-builder" } else { OWN_LIFECYCLE }).args(self.platform_flag());
         pack = pack.args((self.engine.brand == Brand::Podman && NETWORK.is_some()).then_some("--docker-host=inherit"));
         pack = pack.args(function.build.buildpacks.iter().map(|buildpack| format!("--buildpack={buildpack}")));
         pack = pack.args(self.volumes(""));
-        for (name, value) in build_variables(&job.root, function, Kind::Pack).into_iter().chain(job.env.clone()) {
+        for (name, value) in build_variables(&job.root, function, Kind::Pack).into_iter().chain(self.variables.clone())
+        {
             pack = pack.arg(format!("--env={name}")).env(&name, value);
         }
         pack.run("pack build").await
@@ -52,7 +54,7 @@ impl Run<'_> {
         let (job, function) = (self.job, self.job.function);
         scaffold(self.context, function, Kind::S2i)?;
         let mut variables = build_variables(&job.root, function, Kind::S2i);
-        variables.extend(job.env.clone());
+        variables.extend(self.variables.clone());
         if let Some((name, _)) = variables.iter().find(|(_, value)| value.contains('\n')) {
             let problem = format!("the build variable {name} has several lines, which s2i cannot pass on");
             return Err(Error::project(problem, "encode it, or mount it as a file with `build.volumes`"));
@@ -93,7 +95,7 @@ impl Run<'_> {
         let build = self.engine.tool(job).args(["build", "--tag", self.tag, "--file"]).arg(file);
         let build = build.args(pull).args(self.platform_flag());
         let build = build.args((self.engine.brand == Brand::Buildah).then_some("--layers"));
-        let build = build.args(job.env.keys().map(|name| format!("--build-arg={name}")));
+        let build = build.args(self.variables.keys().map(|name| format!("--build-arg={name}")));
         build.arg(self.context).run(&format!("{} build", self.engine.name())).await
     }
 

@@ -8,7 +8,7 @@ use func_model::{Builder as Kind, Function, InvokeFormat};
 
 use crate::{
     Error, Result,
-    cache::unless_missing,
+    files::{link, unless_missing},
     runtimes::{go, python::FUNC_PYTHON},
 };
 
@@ -61,7 +61,7 @@ fn python(root: &Path, function: &Function, kind: Kind, dir: &Path) -> Result<()
     write(&dir.join("service/main.py"), &include_str!("scaffold/main.py.tmpl").replace("SERVER", server))?;
     write(&dir.join("service/__init__.py"), "")?;
     write(&dir.join("Procfile"), "web: python -m service.main\n")?;
-    Ok(go::link("../..".as_ref(), &dir.join("f"))?)
+    Ok(link("../..".as_ref(), &dir.join("f"))?)
 }
 
 /// Buildpacks look for a project only at the top: puts Python's scaffolding there, with the function as its `f`.

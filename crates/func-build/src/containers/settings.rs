@@ -5,10 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use func_model::{Builder as Kind, Function};
 
 use super::{SCAFFOLD_FOLDER, scaffold::is_parliament};
-use crate::{
-    Error, Result,
-    runtimes::{go, java::Framework, node, python},
-};
+use crate::{Error, Result, runtimes};
 
 /// Who may see registry logins and run as root in a build.
 const TRUSTED: [&str; 6] = [
@@ -58,14 +55,7 @@ pub fn build_variables(root: &Path, function: &Function, kind: Kind) -> BTreeMap
 
 /// The value of an image's `middleware-version` label: that of the library in func's scaffolding or template.
 pub fn middleware_version(runtime: &str) -> Option<&'static str> {
-    match runtime {
-        "go" => Some(go::FUNC_GO),
-        "node" | "nodejs" | "typescript" => Some(node::FAAS_JS_RUNTIME),
-        "python" => Some(python::FUNC_PYTHON),
-        "quarkus" => Some(Framework::Quarkus.version()),
-        "springboot" => Some(Framework::SpringBoot.version()),
-        _ => None,
-    }
+    runtimes::find(runtime).ok()?.middleware_version()
 }
 
 pub(super) fn is_trusted(builder: &str) -> bool {

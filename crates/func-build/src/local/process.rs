@@ -17,7 +17,7 @@ use tokio::{
 };
 
 use super::{Port, Program, group::Group};
-use crate::{Error, Result};
+use crate::{Error, Result, http_client};
 
 /// How long a function has to finish its requests before it is killed.
 const GRACE: Duration = Duration::from_secs(5);
@@ -110,9 +110,7 @@ fn url(address: SocketAddr, path: &str) -> String {
 
 /// Asks until the answer is good, keeping the `last` bad one.
 async fn probe(url: &str, last: &mut String) -> Result<()> {
-    crate::registry::choose_tls_provider();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
-    let client = client.timeout(GRACE).build().map_err(io::Error::other)?;
+    let client = http_client(false).no_proxy().timeout(GRACE).build().map_err(io::Error::other)?;
     loop {
         let pause = match client.get(url).send().await.map(|answer| answer.status()) {
             Ok(status) if status.is_success() || status.is_redirection() => return Ok(()),

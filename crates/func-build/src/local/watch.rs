@@ -17,7 +17,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::{sync::Notify, time::timeout};
 
-use crate::{Error, Result, runtimes, source::is_clutter, text};
+use crate::{BuildOptions, Builder, Error, Result, job::Job, runtimes, source::is_clutter, text};
 
 /// A save is over once nothing has happened for this long.
 const QUIET: Duration = Duration::from_millis(20);
@@ -30,13 +30,17 @@ const NOISE: &[&str] = &[".git", ".func", ".#*", "\\#*#", "*.sw?", "*___jb_*", "
 
 type Stamps = BTreeMap<PathBuf, (u64, Option<SystemTime>)>;
 
-/// Watches a function's folder, its settings and `build.include`, less build outputs and what `.gitignore` lists.
+/// Watches a function's folder, its settings, `build.include` and the local packages that it uses, less build outputs
+/// and what `.gitignore` lists.
 pub struct Watcher {
     system: RecommendedWatcher,
     stirred: Arc<Notify>,
     root: PathBuf,
     files: Vec<PathBuf>,
-    includes: Vec<String>,
+    /// The folders and files outside of `root`.
+    beside: BTreeSet<PathBuf>,
+    /// Whether no manifest has changed since `beside` was found.
+    is_adjusted: bool,
     outputs: Vec<&'static str>,
     stamps: Stamps,
     /// When each watched folder was made. One that is made anew must be watched anew.
@@ -55,7 +59,8 @@ impl Watcher {
             stirred,
             root: fs_err::canonicalize(root)?,
             files: files.iter().map(std::path::absolute).collect::<io::Result<_>>()?,
-            includes: function.build.include.clone(),
+            beside: BTreeSet::new(),
+            is_adjusted: false,
             outputs: outputs(&function.runtime),
             stamps: Stamps::new(),
             watched: BTreeMap::new(),
@@ -64,10 +69,21 @@ impl Watcher {
         Ok(watcher)
     }
 
-    /// Follows a change of the function's settings.
-    pub fn adjust(&mut self, function: &Function) -> Result<()> {
-        if self.includes != function.build.include {
-            self.includes.clone_from(&function.build.include);
+    /// Finds what the function uses outside of its folder. To be called before each build.
+    pub async fn adjust(&mut self, builder: &Builder, function: &Function) -> Result<()> {
+        if self.is_adjusted {
+            return Ok(());
+        }
+        let options = BuildOptions::default();
+        let job = Job::new(builder, &self.root, function, &options)?;
+        let neighbours = async { runtimes::find(&function.runtime)?.neighbours(&job).await }.await;
+        // The build reports a faulty manifest. Until that is mended, what was watched stays so.
+        self.is_adjusted = neighbours.is_ok() && job.included().all(|path| path.exists());
+        let places = job.included().chain(neighbours.unwrap_or_else(|_| self.beside.iter().cloned().collect()));
+        let places = places.filter_map(|path| path.canonicalize().ok()).filter(|path| !path.starts_with(&self.root));
+        let (beside, outputs) = (places.collect::<BTreeSet<_>>(), outputs(&function.runtime));
+        if (&beside, &outputs) != (&self.beside, &self.outputs) {
+            (self.beside, self.outputs) = (beside, outputs);
             self.stamps = self.look()?;
         }
         Ok(())
@@ -85,6 +101,7 @@ impl Watcher {
             let differs = |path: &&PathBuf| before.get(*path) != self.stamps.get(*path);
             let changed: BTreeSet<_> = before.keys().chain(self.stamps.keys()).filter(differs).collect();
             if !changed.is_empty() {
+                self.is_adjusted &= !changed.iter().any(|path| may_be_manifest(path));
                 return Ok(changed.into_iter().map(|it| it.strip_prefix(&self.root).unwrap_or(it).into()).collect());
             }
         }
@@ -93,8 +110,7 @@ impl Watcher {
     fn look(&mut self) -> Result<Stamps> {
         self.watched.retain(|dir, _| dir.exists());
         let (mut stamps, mut files) = (Stamps::new(), self.files.clone());
-        let included = self.includes.iter().filter_map(|path| self.root.join(path).canonicalize().ok());
-        for path in included.chain([self.root.clone()]).collect::<Vec<_>>() {
+        for path in self.beside.iter().chain([&self.root]).cloned().collect::<Vec<_>>() {
             if path.is_dir() { self.walk(&path, &mut stamps)? } else { files.push(path) }
         }
         for file in files {
@@ -119,7 +135,7 @@ impl Watcher {
                 }
                 if !metadata.is_dir() {
                     stamps.insert(path, stamp(&metadata));
-                } else if !path.join("pyvenv.cfg").exists() {
+                } else if path != self.root && !path.join("pyvenv.cfg").exists() {
                     dirs.push(path);
                 }
             }
@@ -167,17 +183,18 @@ fn stamp(metadata: &Metadata) -> (u64, Option<SystemTime>) {
     (metadata.len(), metadata.modified().ok())
 }
 
+fn may_be_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ["json", "mod", "toml", "txt", "work", "yaml"].iter().any(|it| ending == *it))
+}
+
 fn outputs(runtime: &str) -> Vec<&'static str> {
-    let of_scripts: &[&str] = match runtime {
-        "node" | "nodejs" | "typescript" => &["/build/", "/dist/", "/out/"],
-        _ => &[],
-    };
-    [runtimes::find(runtime).map_or(&[][..], |runtime| runtime.ignored()), of_scripts].concat()
+    runtimes::find(runtime).map(|language| [language.ignored(), language.generated()].concat()).unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Cache, Registries};
 
     #[tokio::test]
     async fn only_source_counts_and_a_burst_is_one_change() {
@@ -189,9 +206,17 @@ mod tests {
         };
         write("f/.gitignore", "*.db\n.env\n");
         write("shared/lib.ts", "");
+        write("f/package.json", r#"{"dependencies": {"words": "file:../words"}}"#);
+        write("words/package.json", "{}");
         let mut function = Function::new("f", "typescript");
         function.build.include.push("../shared".into());
         let mut watcher = Watcher::new(&dir.path().join("f"), &function, &[dir.path().join("f/.env")]).unwrap();
+        let builder = Builder {
+            cache: Cache::new(dir.path().join("cache")),
+            registries: Registries::new(Default::default()),
+            events: Default::default(),
+        };
+        watcher.adjust(&builder, &function).await.unwrap();
         let mut changed = async || -> Vec<_> {
             let paths = timeout(Duration::from_secs(60), watcher.changed()).await.unwrap().unwrap();
             paths.iter().map(|path| path.file_name().unwrap().to_string_lossy().into_owned()).collect()
@@ -200,7 +225,7 @@ mod tests {
         let noise = ["build/a.js", "node_modules/a/b.js", "a.db", ".a.ts.swp", "a.ts~", "venv/pyvenv.cfg", ".func/a"];
         noise.iter().chain(&["func.yaml", "new/deep/a.ts"]).for_each(|path| write(&format!("f/{path}"), "1"));
         assert_eq!(changed().await, ["func.yaml", "a.ts"]);
-        for path in ["f/new/deep/a.ts", "shared/lib.ts", "f/.env"] {
+        for path in ["f/new/deep/a.ts", "shared/lib.ts", "words/index.js", "f/.env"] {
             write(path, "22");
             assert_eq!(changed().await, [path.rsplit('/').next().unwrap()]);
         }

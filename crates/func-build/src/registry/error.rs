@@ -48,7 +48,7 @@ impl Diagnose for RegistryError {
     }
 
     fn hint(&self) -> Option<String> {
-        const MIRROR: &str = "`--base-mirror` takes base images from another registry";
+        const MIRROR: &str = "if it is a base image that is needed, `--base-mirror` takes it from another registry";
         let hub = func_model::ImageRef::DOCKER_HUB;
         Some(match self {
             Self::Unreachable { registry, .. } | Self::Silent { registry, .. } if registry == hub => {

@@ -20,7 +20,7 @@ use super::{
     locked,
     transport::{Body, Reply, Request, exchange},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, http_client};
 
 const MOST_REDIRECTS: usize = 10;
 
@@ -146,18 +146,16 @@ impl Host {
         if let Some(client) = clients.get(&route) {
             return Ok(client.clone());
         }
-        super::choose_tls_provider();
-        // HTTP/1.1 gives each transfer a connection, and so a congestion window, of its own.
-        let mut builder = Client::builder().http1_only().redirect(reqwest::redirect::Policy::none());
-        builder = builder.user_agent(concat!("func/", env!("CARGO_PKG_VERSION")));
+        let mut builder = http_client(route.tls);
         if route.direct {
             builder = builder.no_proxy();
         }
         if let Some((via, name)) = self.own.via.filter(|_| route.forwarded).zip(home.host_str()) {
             builder = builder.resolve(name, via);
         }
-        // Loading the system's authorities takes longer than a push to a local registry.
-        builder = if route.tls { self.with_certificates(builder)? } else { builder.tls_certs_only([]) };
+        if route.tls {
+            builder = self.with_certificates(builder)?;
+        }
         let client = builder.build().map_err(|error| bad_certificate("the trusted authorities", &error))?;
         Ok(clients.entry(route).or_insert(client).clone())
     }

@@ -107,12 +107,6 @@ impl fmt::Debug for Registries {
     }
 }
 
-/// To be called before an HTTP client is made. It has no effect if the program has chosen one already.
-pub(crate) fn choose_tls_provider() {
-    #[expect(deprecated, reason = "ring is the provider that kube uses")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
 /// These locks guard only memos, which a panic cannot leave half-made.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

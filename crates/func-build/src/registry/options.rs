@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, env, fmt, net::SocketAddr, path::PathBuf, time::Duration};
 
-use crate::cache::path_variable;
+use crate::files::path_variable;
 
 /// Settings for all registries. The default reads no file of the user's; [`RegistryOptions::ambient`] does.
 #[derive(Clone, Debug)]

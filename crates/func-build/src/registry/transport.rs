@@ -103,9 +103,8 @@ pub(super) async fn exchange(
 fn classify(registry: &str, error: reqwest::Error) -> Error {
     // Addresses of uploads and of storage back ends carry signatures.
     let error = error.without_url();
-    let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
-    let (registry, cause) = (registry.into(), root.map_or_else(|| error.to_string(), ToString::to_string));
-    let mut inner = root;
+    let (registry, cause) = (registry.into(), func_model::root_cause(&error));
+    let mut inner = std::iter::successors(error.source(), |&cause| cause.source()).last();
     while let Some(io) = inner.and_then(|it| it.downcast_ref::<std::io::Error>()) {
         inner = io.get_ref().map(|it| it as _);
     }

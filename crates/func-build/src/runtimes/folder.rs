@@ -19,6 +19,6 @@ impl Runtime for Folder {
         let (certificates, files) =
             tokio::try_join!(certificates::layer(job, target), job.pack_dir("files", &job.root, "/"))?;
         let command = self.command.clone();
-        Ok(Contents { layers: vec![certificates, files], command, env: Vec::new(), middleware_version: None })
+        Ok(Contents { layers: vec![certificates, files], command, env: Vec::new() })
     }
 }

@@ -7,7 +7,7 @@ use func_model::Platform;
 use serde::Deserialize;
 
 use super::{
-    Contents, Runtime, Start, Target, certificates,
+    Contents, Language, Runtime, Start, Target, binary, certificates,
     elf::{Elf, is_this_machine},
 };
 use crate::{
@@ -18,13 +18,25 @@ use crate::{
     tool::Tool,
 };
 
-const BINARY: &str = "f";
 const INSTALL: &str = "https://rustup.rs";
 
 pub(super) struct Rust;
 
 #[async_trait]
 impl Runtime for Rust {
+    async fn default_base(&self, _: &Job<'_>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    async fn assemble(&self, job: &Job<'_>, target: &Target) -> Result<Contents> {
+        let (certificates, program) = tokio::try_join!(certificates::layer(job, target), compiled(job, target))?;
+        // After cargo, which may have written Cargo.lock.
+        Ok(binary::contents(certificates, job.source_layers().await?, program))
+    }
+}
+
+#[async_trait]
+impl Language for Rust {
     async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
         job.versions(&["cargo", "rustc"], INSTALL).await
     }
@@ -33,32 +45,30 @@ impl Runtime for Rust {
         &["/target/", "/.cargo/credentials*"]
     }
 
-    async fn default_base(&self, _: &Job<'_>) -> Result<Option<String>> {
-        Ok(None)
+    /// Compiles for this machine, in cargo's development profile.
+    async fn local(&self, job: &Job<'_>) -> Result<Start> {
+        let program = Program::find(job).await?;
+        program.compile(job, &[], &job.root)?.run("cargo build").await?;
+        let path = program.target_directory.join("debug").join(&program.name);
+        Ok(Start { command: vec![path.to_string_lossy().into()], env: Vec::new() })
     }
 
-    async fn assemble(&self, job: &Job<'_>, target: &Target) -> Result<Contents> {
-        let (certificates, binary) = tokio::try_join!(certificates::layer(job, target), binary(job, target))?;
-        // After cargo, which may have written Cargo.lock.
-        let source = job.source_layers().await?;
-        Ok(Contents {
-            layers: [certificates].into_iter().chain(source).chain([binary]).collect(),
-            command: vec![format!("{HOME}/.func/{BINARY}")],
-            env: Vec::new(),
-            middleware_version: None,
-        })
+    async fn neighbours(&self, job: &Job<'_>) -> Result<Vec<PathBuf>> {
+        let Metadata { packages, workspace_root, .. } = metadata(job).await?;
+        let (mut found, mut pending) = (Vec::new(), vec![&job.root]);
+        while let Some(dir) = pending.pop() {
+            if !found.contains(dir) {
+                found.push(dir.clone());
+                let package = packages.iter().filter(|package| package.manifest_path.parent() == Some(dir));
+                pending.extend(package.flat_map(|package| &package.dependencies).filter_map(|it| it.path.as_ref()));
+            }
+        }
+        found.extend(["Cargo.toml", "Cargo.lock"].map(|name| workspace_root.join(name)));
+        Ok(found)
     }
 }
 
-/// Compiles for this machine, in cargo's development profile.
-pub(crate) async fn local(job: &Job<'_>) -> Result<Start> {
-    let program = Program::find(job).await?;
-    program.compile(job, &[], &job.root)?.run("cargo build").await?;
-    let path = program.target_directory.join("debug").join(&program.name);
-    Ok(Start { command: vec![path.to_string_lossy().into()], env: Vec::new() })
-}
-
-async fn binary(job: &Job<'_>, target: &Target) -> Result<Layer> {
+async fn compiled(job: &Job<'_>, target: &Target) -> Result<Layer> {
     let (program, triple) = tokio::join!(Program::find(job), triple(job, target));
     let (program, triple) = (program?, triple?);
     job.step(format!("Compiling for {}", target.platform));
@@ -82,8 +92,8 @@ async fn binary(job: &Job<'_>, target: &Target) -> Result<Layer> {
         ));
     }
     let out = job.cache.scratch_dir()?;
-    fs_err::copy(built, out.path().join(BINARY))?;
-    job.pack_dir("binary", out.path(), &format!("{HOME}/.func")).await
+    fs_err::copy(built, out.path().join(binary::NAME))?;
+    binary::layer(job, out.path()).await
 }
 
 /// musl if the toolchain has it, since that links anywhere. glibc needs this machine's own linker and archives.
@@ -128,6 +138,12 @@ struct Package {
     manifest_path: PathBuf,
     default_run: Option<String>,
     targets: Vec<CargoTarget>,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    path: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -143,8 +159,7 @@ impl Program {
         if !manifest.exists() {
             return Err(refuse("does not exist", "run `cargo init` there"));
         }
-        let metadata: Metadata =
-            cargo(job)?.args(["metadata", "--no-deps", "--format-version=1"]).json("cargo metadata").await?;
+        let metadata = metadata(job).await?;
         let package = metadata.packages.into_iter().find(|package| package.manifest_path == manifest);
         let package = package.ok_or_else(|| refuse("has no package", "move func.yaml into the member that serves"))?;
         let binaries: Vec<_> = package.targets.iter().filter(|target| target.kind == ["bin"]).collect();
@@ -165,6 +180,10 @@ impl Program {
         // Cargo takes projects of one name that share a target folder for the same, unless their flags differ.
         Ok(cargo.args(options).arg("--").arg(format!("--remap-path-prefix={}={}", job.root.display(), home.display())))
     }
+}
+
+async fn metadata(job: &Job<'_>) -> Result<Metadata> {
+    cargo(job)?.args(["metadata", "--no-deps", "--format-version=1"]).json("cargo metadata").await
 }
 
 fn cargo(job: &Job<'_>) -> Result<Tool> {

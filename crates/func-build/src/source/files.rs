@@ -23,7 +23,7 @@ pub struct SourceFiles {
 
 /// Lists the source of the function in `root`.
 pub fn source_files(root: &Path, function: &Function) -> Result<SourceFiles> {
-    let ignored = runtimes::find(&function.runtime).map_or(&[][..], |runtime| runtime.ignored());
+    let ignored = runtimes::ignored(&function.runtime);
     let mut files = SourceFiles { root: fs_err::canonicalize(root)?, ..SourceFiles::default() };
     for part in function.build.include.iter().map(Path::new).chain([Path::new("")]) {
         let path = fs_err::canonicalize(files.root.join(part))?;

@@ -1,7 +1,6 @@
 //! Reads a folder into a [`Tree`], on all cores.
 
 use std::{
-    fs::Metadata,
     io::{self, Read},
     path::{Path, PathBuf},
     sync::Mutex,
@@ -16,7 +15,7 @@ use super::{
 };
 use crate::{
     Cache, Error, Result,
-    cache::unless_missing,
+    files::{is_executable, unless_missing},
     hash::{Key, hash_all},
 };
 
@@ -38,6 +37,15 @@ struct Scan<'a> {
 }
 
 impl Tree {
+    /// Reads a folder by `rules`, or a single file whatever they say of it.
+    pub(crate) fn scan_any(path: &Path, rules: &Rules, cache: &Cache) -> Result<Self> {
+        let path = fs_err::canonicalize(path)?;
+        match path.parent().zip(path.file_name()).filter(|_| !path.is_dir()) {
+            Some((dir, name)) => Self::scan(dir, &Rules::Only(name.into()), None),
+            None => Self::scan(&path, rules, Some(cache)),
+        }
+    }
+
     /// Reads `root`. With a `cache`, files that have not changed since the last scan are not opened.
     pub(crate) fn scan(root: &Path, rules: &Rules, cache: Option<&Cache>) -> Result<Self> {
         let key = Key::of_path(if matches!(rules, Rules::Image(_)) { "image stamps" } else { "stamps" }, root);
@@ -143,16 +151,6 @@ impl Listed {
         self.content = Some(Content { sha, is_secret: holds_secret(&self.entry.path, &head) });
         Ok(())
     }
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
 }
 
 /// Maps `items` in order, on as many threads as they are worth.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tempfile::TempDir;
 
-use super::{Repositories, Template, git::Origin, repository::Repository};
+use super::{Repositories, Template, built_in, git::Origin, repository::Repository};
 use crate::{Error, Result};
 
 /// Templates by language and name.
@@ -20,9 +20,7 @@ pub struct Catalog {
 impl Catalog {
     /// The templates that come with func.
     pub fn built_in() -> Self {
-        let names = |language| super::names(language).into_iter().flatten().map(String::from).collect();
-        let names = super::languages().into_iter().map(|language| (language.into(), names(language))).collect();
-        Self { names, repositories: BTreeMap::new(), unusable: Vec::new(), _clone: None }
+        Self { names: built_in::names(), repositories: BTreeMap::new(), unusable: Vec::new(), _clone: None }
     }
 
     /// The built-in templates, then those of `installed` as `REPOSITORY/TEMPLATE`.
@@ -44,7 +42,7 @@ impl Catalog {
         let (dir, clone) = match origin.folder() {
             Some(folder) => (folder, None),
             None => {
-                let clone = crate::cache::private_dir_in(&std::env::temp_dir())?;
+                let clone = crate::files::private_dir_in(&std::env::temp_dir())?;
                 origin.clone_to(clone.path())?;
                 (clone.path().into(), Some(clone))
             }
@@ -92,7 +90,7 @@ impl Catalog {
         let (prefix, name) = name.split_at(name.find('/').map_or(0, |slash| slash + 1));
         match self.repositories.get(prefix) {
             Some(repository) => repository.template(language, name),
-            None => super::get(language, name),
+            None => built_in::template(language, name),
         }
     }
 }

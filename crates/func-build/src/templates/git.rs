@@ -8,7 +8,7 @@ use std::{
 
 use url::Url;
 
-use crate::{Error, Result, cache::path_variable, tool::without_passwords};
+use crate::{Error, Result, files::path_variable, tool::without_passwords};
 
 /// `URL[#BRANCH]`, where a URL may also be a folder's path.
 pub(super) struct Origin<'a> {

@@ -8,8 +8,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    cache::{path_variable, unless_missing},
-    runtimes::go::link,
+    files::{link, path_variable, unless_missing},
 };
 
 /// A folder of template repositories.

@@ -1,11 +1,6 @@
-//! The starting points for new functions.
-//!
-//! They are the folders `templates/<language>/<name>/` of this crate. Files directly in `templates/<language>/` belong
-//! to each of that language's templates. A `.tmpl` ending is dropped: it hides files such as `Cargo.toml` and
-//! `.gitignore` from our own tools. `manifest.yaml` is not copied, but holds defaults for func.yaml.
-//!
-//! A [`Catalog`] adds the templates of Git repositories to these.
+//! The starting points for new functions: a [`Catalog`] of those that come with func and those of Git repositories.
 
+mod built_in;
 mod catalog;
 mod git;
 mod installed;
@@ -13,7 +8,7 @@ mod repository;
 
 use std::{
     borrow::Cow,
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     io::Write,
     path::{Path, PathBuf},
 };
@@ -22,9 +17,9 @@ use func_model::{Env, Function, HealthEndpoints, InvokeFormat};
 use serde::Deserialize;
 
 pub use self::{catalog::Catalog, installed::Repositories};
-use crate::{Error, Result};
+use crate::Result;
 
-const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
+const MANIFEST: &str = "manifest.yaml";
 
 const FUNCIGNORE: &str = "\
 # What to leave out of the function's image, in the syntax of .gitignore.
@@ -62,55 +57,6 @@ struct Manifest {
     health_endpoints: HealthEndpoints,
 }
 
-/// The languages that have templates, sorted.
-pub fn languages() -> Vec<&'static str> {
-    folders("")
-}
-
-/// The names of a language's templates, sorted.
-pub fn names(language: &str) -> Result<Vec<&'static str>> {
-    if !languages().contains(&language) {
-        let known = languages().into_iter().map(String::from).collect();
-        return Err(Error::UnknownLanguage { language: language.into(), known });
-    }
-    Ok(folders(&format!("{language}/")))
-}
-
-/// One of a language's templates.
-pub fn get(language: &str, name: &str) -> Result<Template> {
-    let known = names(language)?;
-    if !known.contains(&name) {
-        let known = known.into_iter().map(String::from).collect();
-        return Err(Error::UnknownTemplate { language: language.into(), name: name.into(), known });
-    }
-    let (language, own) = (format!("{language}/"), format!("{language}/{name}/"));
-    let shared = below(&language).filter(|(path, _)| !path.contains('/'));
-    let mut files = BTreeMap::from([(".funcignore", FUNCIGNORE.as_bytes())]);
-    let mut manifests = Vec::new();
-    for (path, contents) in shared.chain(below(&own)) {
-        if path == "manifest.yaml" {
-            manifests.push(serde_yaml::from_slice(contents).map_err(std::io::Error::other)?);
-        } else {
-            files.insert(path.strip_suffix(".tmpl").unwrap_or(path), contents);
-        }
-    }
-    let file = |(path, contents): (&str, &'static [u8])| TemplateFile {
-        path: path.into(),
-        contents: contents.into(),
-        executable: contents.starts_with(b"#!/"),
-    };
-    Ok(Template { files: files.into_iter().map(file).collect(), manifests })
-}
-
-fn below(prefix: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
-    FILES.iter().filter_map(move |(path, contents)| Some((path.strip_prefix(prefix)?, *contents)))
-}
-
-fn folders(prefix: &str) -> Vec<&'static str> {
-    let names: BTreeSet<_> = below(prefix).filter_map(|(path, _)| Some(path.split_once('/')?.0)).collect();
-    names.into_iter().collect()
-}
-
 impl Template {
     /// Gives a new `function` this template's settings.
     pub fn apply(&self, function: &mut Function) {
@@ -143,28 +89,5 @@ impl Template {
             }
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_language_has_both_templates_complete() {
-        assert!(languages().contains(&"python"));
-        for language in languages() {
-            for (name, invoke) in [("http", None), ("cloudevents", Some(InvokeFormat::CloudEvent))] {
-                let (template, dir) = (get(language, name).unwrap(), tempfile::tempdir().unwrap());
-                let mut function = Function::new("f", language);
-                template.apply(&mut function);
-                template.write_to(dir.path()).unwrap();
-                assert_eq!(function.invoke, invoke);
-                for file in ["README.md", ".gitignore", ".funcignore"] {
-                    assert!(dir.path().join(file).is_file(), "{language}/{name} lacks {file}");
-                }
-                assert!(!dir.path().join("manifest.yaml").exists());
-            }
-        }
     }
 }

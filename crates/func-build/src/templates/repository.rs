@@ -9,10 +9,9 @@ use std::{
 
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{FUNCIGNORE, Manifest, Template, TemplateFile};
-use crate::{Error, Result, text};
+use super::{FUNCIGNORE, MANIFEST, Manifest, Template, TemplateFile};
+use crate::{Error, Result, files::is_executable, text};
 
-const MANIFEST: &str = "manifest.yaml";
 const MANIFEST_LIMIT: u64 = 1 << 20;
 const MOST_ENTRIES: usize = 10_000;
 const MOST_BYTES: u64 = 256 << 20;
@@ -143,14 +142,4 @@ impl Repository {
     fn fault(&self, problem: String) -> Error {
         Error::InvalidRepository { name: self.name.clone(), problem }
     }
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &std::fs::Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &std::fs::Metadata) -> bool {
-    false
 }

@@ -19,6 +19,16 @@ impl Facts {
     pub(crate) const RESTARTED_AT: &str = "function.knative.dev/restarted-at";
 }
 
+/// Where a runtime reads its port. Unless it is set, Kubernetes puts a URL there if a Service has such a name, as `func`.
+fn port_variable(runtime: &str) -> Option<&'static str> {
+    match runtime {
+        "node" | "nodejs" | "typescript" => Some("FUNC_PORT"),
+        "quarkus" => Some("QUARKUS_HTTP_PORT"),
+        "springboot" => Some("SERVER_PORT"),
+        _ => None,
+    }
+}
+
 impl Blueprint<'_> {
     /// The pod template, with the function in its only container.
     pub fn pod_template(&self, deployer: DeployerKind) -> Result<Value> {
@@ -77,6 +87,11 @@ impl Blueprint<'_> {
         }
         if named.iter().all(|env| env["name"] != "ADDRESS") {
             named.push(text("ADDRESS", "0.0.0.0"));
+        }
+        if let Some(port) =
+            port_variable(&self.function.runtime).filter(|port| named.iter().all(|env| env["name"] != *port))
+        {
+            named.push(text(port, &PORT.to_string()));
         }
         if let Some(kafka) = &self.function.run.kafka {
             for (name, value) in kafka.variables() {

@@ -4,36 +4,26 @@ mod entry;
 mod modules;
 mod scaffold;
 mod standalone;
+mod vendor;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use func_model::Platform;
 
 use self::modules::Modules;
-pub(crate) use self::{
-    scaffold::{link, may_use_kafka},
-    standalone::write_standalone,
-};
-use super::{Contents, Runtime, Start, Target, certificates};
-use crate::{
-    Error, Result,
-    hash::Key,
-    job::Job,
-    layer::{HOME, Layer},
-    tool::Tool,
-};
+pub(crate) use self::{scaffold::may_use_kafka, standalone::write_standalone};
+use super::{Contents, Language, Runtime, Start, Target, binary, certificates};
+use crate::{Error, Result, hash::Key, job::Job, layer::Layer, tool::Tool};
 
-pub(crate) const FUNC_GO: &str = "v0.22.0";
-const BINARY: &str = "f";
+const FUNC_GO: &str = "v0.22.0";
 
 pub(super) struct Go;
 
 #[async_trait]
 impl Runtime for Go {
-    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
-        // Not the toolchain that go.mod may ask for, which Go would download.
-        Ok(vec![go(job)?.env("GOTOOLCHAIN", "local").arg("version").version("go").await?])
+    fn middleware_version(&self) -> Option<&'static str> {
+        Some(FUNC_GO)
     }
 
     async fn default_base(&self, _: &Job<'_>) -> Result<Option<String>> {
@@ -41,14 +31,31 @@ impl Runtime for Go {
     }
 
     async fn assemble(&self, job: &Job<'_>, target: &Target) -> Result<Contents> {
-        let (certificates, source, binary) =
-            tokio::try_join!(certificates::layer(job, target), job.source_layers(), binary(job, target))?;
-        Ok(Contents {
-            layers: [certificates].into_iter().chain(source).chain([binary]).collect(),
-            command: vec![format!("{HOME}/.func/{BINARY}")],
-            env: Vec::new(),
-            middleware_version: Some(FUNC_GO),
-        })
+        let (certificates, source, program) =
+            tokio::try_join!(certificates::layer(job, target), job.source_layers(), compiled(job, target))?;
+        Ok(binary::contents(certificates, source, program))
+    }
+}
+
+#[async_trait]
+impl Language for Go {
+    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
+        // Not the toolchain that go.mod may ask for, which Go would download.
+        Ok(vec![go(job)?.env("GOTOOLCHAIN", "local").arg("version").version("go").await?])
+    }
+
+    /// Compiles for this machine. Go itself knows what has changed.
+    async fn local(&self, job: &Job<'_>) -> Result<Start> {
+        let modules = Modules::read(job).await?;
+        let main = scaffold::main(&job.root, job.function, &modules.path)?;
+        let program = job.workshop()?.join(format!("function{}", std::env::consts::EXE_SUFFIX));
+        job.step("Compiling");
+        compile(job, go(job)?.env("GOOS", "").env("GOARCH", ""), &modules, &main, &program).await?;
+        Ok(Start { command: vec![program.to_string_lossy().into()], env: Vec::new() })
+    }
+
+    async fn neighbours(&self, job: &Job<'_>) -> Result<Vec<PathBuf>> {
+        Ok(Modules::read(job).await?.places())
     }
 }
 
@@ -58,17 +65,7 @@ fn go(job: &Job<'_>) -> Result<Tool> {
     Ok(if job.is_offline() { go.env("GOPROXY", "off") } else { go })
 }
 
-/// Compiles for this machine. Go itself knows what has changed.
-pub(crate) async fn local(job: &Job<'_>) -> Result<Start> {
-    let modules = Modules::read(job).await?;
-    let main = scaffold::main(&job.root, job.function, &modules.path)?;
-    let program = crate::local::workshop(job)?.join(format!("function{}", std::env::consts::EXE_SUFFIX));
-    job.step("Compiling");
-    compile(job, go(job)?.env("GOOS", "").env("GOARCH", ""), &modules, &main, &program).await?;
-    Ok(Start { command: vec![program.to_string_lossy().into()], env: Vec::new() })
-}
-
-async fn binary(job: &Job<'_>, target: &Target) -> Result<Layer> {
+async fn compiled(job: &Job<'_>, target: &Target) -> Result<Layer> {
     let platform = &target.platform;
     let modules = Modules::read(job).await?;
     let main = scaffold::main(&job.root, job.function, &modules.path)?;
@@ -77,12 +74,12 @@ async fn binary(job: &Job<'_>, target: &Target) -> Result<Layer> {
         let out = job.cache.scratch_dir()?;
         let go = go(job)?.env("GOOS", &platform.os).env("GOARCH", &platform.arch);
         let go = go.env(variant_variable(platform), variant(platform));
-        match compile(job, go, &modules, &main, &out.path().join(BINARY)).await {
+        match compile(job, go, &modules, &main, &out.path().join(binary::NAME)).await {
             Err(Error::ToolFailed { output, .. }) if output.contains("unsupported GOOS/GOARCH") => {
                 Err(target.unsupported("Go does not compile for it"))
             }
             Err(error) => Err(error),
-            Ok(()) => job.pack_dir("binary", out.path(), &format!("{HOME}/.func")).await,
+            Ok(()) => binary::layer(job, out.path()).await,
         }
     };
     job.cached(Key::new("go binary", (&modules, &main, platform, &job.env)), make).await
@@ -91,13 +88,14 @@ async fn binary(job: &Job<'_>, target: &Target) -> Result<Layer> {
 async fn compile(job: &Job<'_>, go: Tool, modules: &Modules, main: &str, program: &Path) -> Result<()> {
     let module = job.cache.scratch_dir()?;
     scaffold::write(module.path(), modules, main)?;
+    let overlay = vendor::write(module.path(), &job.root, &modules.vendored)?;
     let mut build = go.dir(module.path()).env("GOWORK", "off");
     if !job.env.contains_key("CGO_ENABLED") {
         build = build.env("CGO_ENABLED", "0");
     }
     // A flag here would replace the user's own.
     let strip = (!modules.settings["GOFLAGS"].contains("-ldflags")).then_some("-ldflags=-s -w");
-    let build = build.args(["build", "-mod=mod", "-trimpath", "-buildvcs=false"]).args(strip);
+    let build = build.args(["build", "-mod=mod", "-trimpath", "-buildvcs=false"]).args(strip).args(overlay);
     build.arg("-o").arg(program).run("go build").await.map_err(|error| match error {
         Error::ToolFailed { command, status, output } => {
             Error::ToolFailed { command, status, output: scaffold::with_own_paths(&output) }

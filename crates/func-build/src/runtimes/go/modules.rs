@@ -8,7 +8,10 @@ use std::{
 use func_model::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::go;
+use super::{
+    go,
+    vendor::{self, Vendored},
+};
 use crate::{
     Error, Result,
     hash::Key,
@@ -20,7 +23,7 @@ use crate::{
 const SETTINGS: [&str; 5] = ["GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GOWORK"];
 
 /// All that a binary is made from, but for `main` and the platform.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Modules {
     pub settings: BTreeMap<String, String>,
     /// The function's own module path.
@@ -33,10 +36,15 @@ pub(super) struct Modules {
     /// By `module` or `module version`.
     pub replacements: BTreeMap<String, Replacement>,
     pub sums: String,
+    pub vendored: Vec<Vendored>,
+    /// The `go.work` that lists the function.
+    #[serde(skip)]
+    workspace: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
 pub(super) enum Replacement {
+    /// As go.mod names it.
     Module(String),
     Folder {
         #[serde(skip)]
@@ -101,8 +109,7 @@ impl Modules {
         settings.entry("GOFLAGS".into()).or_default();
         let workspace =
             settings.remove("GOWORK").filter(|file| !matches!(file.as_str(), "" | "off")).map(PathBuf::from);
-        let (path, go_versions, godebug, members, replacements, sums) = Default::default();
-        let mut modules = Self { settings, path, go_versions, godebug, members, replacements, sums };
+        let mut modules = Self { settings, ..Self::default() };
 
         let mut dirs = vec![job.root.clone()];
         let mut work = None;
@@ -114,6 +121,7 @@ impl Modules {
             if used.contains(&job.root) {
                 dirs.extend(used.into_iter().filter(|dir| *dir != job.root));
                 work = Some((file, dir));
+                modules.workspace = Some(path.into());
             }
         }
         // Later files win: other members, the function's own, the workspace's, and then the members themselves.
@@ -131,7 +139,24 @@ impl Modules {
             modules.replacements.insert(path.clone(), Replacement::folder(job, &dir).await?);
             modules.members.push(path);
         }
+        // As for Go itself, a workspace or `-mod=mod` sets the folder aside.
+        if modules.workspace.is_none() && !modules.settings["GOFLAGS"].contains("-mod=mod") {
+            modules.vendored = vendor::read(&job.root)?;
+            for module in &modules.vendored {
+                let replaced = format!("{} {}", module.path, module.version);
+                modules.replacements.insert(replaced, Replacement::Module(module.folder()));
+            }
+        }
         Ok(modules)
+    }
+
+    /// The local modules' folders, and the workspace's file.
+    pub(super) fn places(self) -> Vec<PathBuf> {
+        let dirs = self.replacements.into_values().filter_map(|replacement| match replacement {
+            Replacement::Folder { dir, .. } => Some(dir),
+            Replacement::Module(_) => None,
+        });
+        dirs.chain(self.workspace).collect()
     }
 
     async fn take_in(&mut self, job: &Job<'_>, file: File, dir: &Path, sums: &str) -> Result<()> {

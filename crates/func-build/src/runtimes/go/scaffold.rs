@@ -1,6 +1,6 @@
 //! The module around a function: a `main` that hands it to func-go.
 
-use std::{io, path::Path};
+use std::path::Path;
 
 use func_model::{Function, InvokeFormat};
 
@@ -8,7 +8,7 @@ use super::{
     entry::Entry,
     modules::{Modules, Replacement, Setting},
 };
-use crate::Result;
+use crate::{Result, files::link};
 
 /// What func-go needs.
 const OLDEST_GO: &str = "1.25.0";
@@ -78,11 +78,4 @@ pub(super) fn with_own_paths(output: &str) -> String {
 pub(super) fn major_version(module: &str) -> &str {
     let last = module.rsplit_once('/').map_or("", |(_, last)| last);
     if last.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok()) { last } else { "v0" }
-}
-
-pub(crate) fn link(target: &Path, link: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return fs_err::os::unix::fs::symlink(target, link);
-    #[cfg(windows)]
-    return fs_err::os::windows::fs::symlink_dir(target, link);
 }

@@ -6,7 +6,7 @@ use func_model::Function;
 use semver::Version;
 
 use super::scaffold;
-use crate::{Error, Result, cache::unless_missing};
+use crate::{Error, Result, files::unless_missing};
 
 /// The way from the module's folder to the function's.
 const UP: &str = "../..";

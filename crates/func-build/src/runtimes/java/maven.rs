@@ -20,8 +20,7 @@ pub(super) async fn inputs(job: &Job<'_>) -> Result<Vec<Digest>> {
             "for Gradle, use `--builder pack` or `--builder dockerfile`",
         ));
     }
-    let included = job.function.build.include.iter().map(|path| job.root.join(path));
-    let paths: Vec<_> = [job.root.clone()].into_iter().chain(included).collect();
+    let paths: Vec<_> = [job.root.clone()].into_iter().chain(job.included()).collect();
     let parents: Vec<_> = job.root.ancestors().skip(1).map(|dir| dir.join("pom.xml")).collect();
     let cache = job.cache.clone();
     blocking(move || {

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use self::layout::Application;
-use super::{Contents, Runtime, Start, Target};
+use super::{Contents, Language, Runtime, Start, Target};
 use crate::{
     Error, Event, Result, blocking,
     hash::Key,
@@ -23,19 +23,9 @@ const APP: &str = "/func/.func/app";
 const DEFAULT_JAVA: u32 = 21;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) enum Framework {
+pub(super) enum Framework {
     Quarkus,
     SpringBoot,
-}
-
-impl Framework {
-    /// Of Quarkus or Spring Cloud, in the templates.
-    pub(crate) fn version(self) -> &'static str {
-        match self {
-            Self::Quarkus => "3.33.2",
-            Self::SpringBoot => "2026.0.0",
-        }
-    }
 }
 
 /// The same for every platform.
@@ -55,14 +45,12 @@ impl Cached for Compiled {
 
 #[async_trait]
 impl Runtime for Framework {
-    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
-        let maven = (!job.root.join("mvnw").is_file()).then(|| job.require("mvn", maven::INSTALL)).transpose()?;
-        let java = job.tool(&java(job)?).arg("--version").version("java").await?;
-        Ok([java].into_iter().chain(maven.map(|_| "mvn".into())).collect())
-    }
-
-    fn ignored(&self) -> &'static [&'static str] {
-        &maven::OUTPUTS
+    /// Of Quarkus or Spring Cloud, in the templates.
+    fn middleware_version(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Quarkus => "3.33.2",
+            Self::SpringBoot => "2026.0.0",
+        })
     }
 
     /// Compiles first, since only the classes say for certain which Java they need.
@@ -86,31 +74,45 @@ impl Runtime for Framework {
         // A container's memory is the JVM's alone, which by default takes a quarter of it.
         let inherited = target.base.as_ref().and_then(|base| base.variable("JAVA_TOOL_OPTIONS"));
         let options = inherited.unwrap_or("-XX:MaxRAMPercentage=75");
-        // Kubernetes sets QUARKUS_HTTP_PORT or SERVER_PORT to a URL if the namespace has a Service of such a name.
-        let port = match self {
-            Self::Quarkus => "-Dquarkus.http.port=8080",
-            Self::SpringBoot => "-Dserver.port=8080",
-        };
         Ok(Contents {
             layers: layers.into_iter().chain(job.source_layers().await?).collect(),
-            command: ["java".into(), port.into()].into_iter().chain(arguments).collect(),
+            command: ["java".into()].into_iter().chain(arguments).collect(),
             env: vec![("JAVA_TOOL_OPTIONS".into(), options.into())],
-            middleware_version: Some(self.version()),
         })
     }
 }
 
-/// Packages the function in its own `target` folder.
-pub(crate) async fn local(job: &Job<'_>, framework: Framework) -> Result<Start> {
-    maven::package(job, framework).await?;
-    let jar = layout::runnable_jar(&job.root.join("target"), framework)?;
-    let java = java(job)?;
-    let command = [java.to_string_lossy().into(), "-jar".into(), jar.to_string_lossy().into()];
-    Ok(Start { command: command.into(), env: Vec::new() })
+#[async_trait]
+impl Language for Framework {
+    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
+        let maven = (!job.root.join("mvnw").is_file()).then(|| job.require("mvn", maven::INSTALL)).transpose()?;
+        let java = job.tool(&java(job)?).arg("--version").version("java").await?;
+        Ok([java].into_iter().chain(maven.map(|_| "mvn".into())).collect())
+    }
+
+    fn ignored(&self) -> &'static [&'static str] {
+        &maven::OUTPUTS
+    }
+
+    fn listens_by(&self) -> Option<[&'static str; 2]> {
+        Some(match self {
+            Self::Quarkus => ["QUARKUS_HTTP_HOST", "QUARKUS_HTTP_PORT"],
+            Self::SpringBoot => ["SERVER_ADDRESS", "SERVER_PORT"],
+        })
+    }
+
+    /// Packages the function in its own `target` folder.
+    async fn local(&self, job: &Job<'_>) -> Result<Start> {
+        maven::package(job, *self).await?;
+        let jar = layout::runnable_jar(&job.root.join("target"), *self)?;
+        let java = java(job)?;
+        let command = [java.to_string_lossy().into(), "-jar".into(), jar.to_string_lossy().into()];
+        Ok(Start { command: command.into(), env: Vec::new() })
+    }
 }
 
 fn java(job: &Job<'_>) -> Result<std::path::PathBuf> {
-    let home = job.env.get("JAVA_HOME").map(Into::into).or_else(|| crate::cache::path_variable("JAVA_HOME"));
+    let home = job.env.get("JAVA_HOME").map(Into::into).or_else(|| crate::files::path_variable("JAVA_HOME"));
     home.map_or_else(|| job.require("java", "https://adoptium.net"), |home| Ok(home.join("bin/java")))
 }
 
@@ -156,7 +158,8 @@ mod tests {
 
     #[test]
     fn the_label_has_the_templates_version() {
-        let has = |pom: &str, framework: Framework| pom.contains(&format!(">{}<", framework.version()));
+        let has =
+            |pom: &str, framework: Framework| pom.contains(&format!(">{}<", framework.middleware_version().unwrap()));
         assert!(has(include_str!("../../../templates/quarkus/pom.xml"), Framework::Quarkus));
         assert!(has(include_str!("../../../templates/springboot/pom.xml"), Framework::SpringBoot));
     }

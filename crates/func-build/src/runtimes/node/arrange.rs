@@ -8,7 +8,7 @@ use std::{
 use super::{native, project::Project};
 use crate::{
     Result,
-    cache::unless_missing,
+    files::unless_missing,
     layer::HOME,
     source::{Entry, Kind, Rules, Tree},
 };

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Error, Event, Result,
-    cache::unless_missing,
+    files::unless_missing,
     hash::{Key, digest_of},
     job::Job,
     layer::Layer,

@@ -7,13 +7,15 @@ mod project;
 mod scripts;
 mod start;
 
+use std::path::PathBuf;
+
 use async_trait::async_trait;
 
 use self::project::Project;
-use super::{Contents, Runtime, Start, Target};
+use super::{Contents, Language, Runtime, Start, Target};
 use crate::{Error, Result, job::Job, layer::HOME, tool::Tool};
 
-pub(crate) const FAAS_JS_RUNTIME: &str = "3.0.2";
+const FAAS_JS_RUNTIME: &str = "3.0.2";
 
 /// The oldest that faas-js-runtime supports.
 const OLDEST_NODE: u32 = 20;
@@ -24,12 +26,8 @@ pub(super) struct Node;
 
 #[async_trait]
 impl Runtime for Node {
-    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
-        job.versions(&["node", "npm"], INSTALL).await
-    }
-
-    fn ignored(&self) -> &'static [&'static str] {
-        &["/.nyc_output/", "/coverage/", "*.tsbuildinfo", "npm-debug.log"]
+    fn middleware_version(&self) -> Option<&'static str> {
+        Some(FAAS_JS_RUNTIME)
     }
 
     async fn default_base(&self, job: &Job<'_>) -> Result<Option<String>> {
@@ -62,21 +60,48 @@ impl Runtime for Node {
         ];
         env.extend(own);
         let layers = [dependencies].into_iter().chain(source).collect();
-        Ok(Contents { layers, command: start::on_port_8080(command), env, middleware_version: Some(FAAS_JS_RUNTIME) })
+        Ok(Contents { layers, command, env })
     }
 }
 
-/// Installs the dependencies and runs the `build` script, in the function's own folder.
-pub(crate) async fn local(job: &Job<'_>) -> Result<Start> {
-    let project = Project::read(job)?;
-    let mut start = start::command(&project)?;
-    scripts::install_for_development(job, &project).await?;
-    scripts::build(job, &project).await?;
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let own = [&job.root, &project.root.dir].map(|dir| dir.join("node_modules/.bin"));
-    let path = std::env::join_paths(own.into_iter().chain(std::env::split_paths(&inherited)));
-    start.env.push(("PATH".into(), path.map_err(std::io::Error::other)?.to_string_lossy().into()));
-    Ok(start)
+#[async_trait]
+impl Language for Node {
+    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
+        job.versions(&["node", "npm"], INSTALL).await
+    }
+
+    fn ignored(&self) -> &'static [&'static str] {
+        &["/.nyc_output/", "/coverage/", "*.tsbuildinfo", "npm-debug.log"]
+    }
+
+    fn generated(&self) -> &'static [&'static str] {
+        &scripts::OUTPUTS
+    }
+
+    fn listens_by(&self) -> Option<[&'static str; 2]> {
+        Some(["FUNC_HOST", "FUNC_PORT"])
+    }
+
+    /// Installs the dependencies and runs the `build` script, in the function's own folder.
+    async fn local(&self, job: &Job<'_>) -> Result<Start> {
+        let project = Project::read(job)?;
+        let mut start = start::command(&project)?;
+        scripts::install_for_development(job, &project).await?;
+        scripts::build(job, &project).await?;
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let own = [&job.root, &project.root.dir].map(|dir| dir.join("node_modules/.bin"));
+        let path = std::env::join_paths(own.into_iter().chain(std::env::split_paths(&inherited)));
+        start.env.push(("PATH".into(), path.map_err(std::io::Error::other)?.to_string_lossy().into()));
+        start.env.push(start::host_setting(job, &start)?);
+        Ok(start)
+    }
+
+    async fn neighbours(&self, job: &Job<'_>) -> Result<Vec<PathBuf>> {
+        let project = Project::read(job)?;
+        let used = project.used.iter().map(|package| package.dir.clone());
+        let shared = [project.root.dir.join("package.json")].into_iter().chain(project.lock.clone());
+        Ok(used.chain(shared).chain(project.tarballs()).collect())
+    }
 }
 
 fn npm(job: &Job<'_>) -> Result<Tool> {
@@ -105,7 +130,7 @@ async fn host_version(job: &Job<'_>) -> Result<u32> {
 
 /// `None` for a name such as `lts/*`.
 fn major(version: &str) -> Option<u32> {
-    let version = version.trim_start_matches(['\u{feff}', ' ', 'v', '^', '~']);
+    let version = version.trim_start_matches([' ', 'v', '^', '~']);
     version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
@@ -115,9 +140,7 @@ mod tests {
 
     #[test]
     fn a_version_is_read_as_people_write_it() {
-        for (text, expected) in
-            [("v20.1.0\n", Some(20)), ("\u{feff}22\r\n", Some(22)), ("~24.*", Some(24)), ("lts/*", None)]
-        {
+        for (text, expected) in [("v20.1.0\n", Some(20)), ("22\r\n", Some(22)), ("~24.*", Some(24)), ("lts/*", None)] {
             assert_eq!(major(text), expected, "{text}");
         }
     }

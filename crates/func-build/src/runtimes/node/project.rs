@@ -58,7 +58,7 @@ pub(super) struct Locked {
 
 pub(super) fn read_json<T: DeserializeOwned>(job: &Job<'_>, path: &Path) -> Result<Option<T>> {
     let Some(text) = job.read(path)? else { return Ok(None) };
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    serde_json::from_str(&text)
         .map_err(|error| Error::project(format!("{}: {error}", path.display()), "correct the file's JSON"))
 }
 

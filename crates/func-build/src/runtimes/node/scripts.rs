@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Where build scripts usually write.
-const OUTPUTS: [&str; 3] = ["build", "dist", "out"];
+pub(super) const OUTPUTS: [&str; 3] = ["/build/", "/dist/", "/out/"];
 
 /// Hashes of the packages' folders.
 struct State {
@@ -57,7 +57,7 @@ pub(super) async fn build(job: &Job<'_>, project: &Project) -> Result<()> {
 async fn state(job: &Job<'_>, project: &Project) -> Result<State> {
     let (cache, root) = (job.cache.clone(), project.root.dir.clone());
     let mut paths: Vec<_> = project.used.iter().chain([&project.own]).map(|package| package.dir.clone()).collect();
-    paths.extend(job.function.build.include.iter().map(|path| job.root.join(path)));
+    paths.extend(job.included());
     // A workspace's lock file and shared compiler settings.
     let beside = fs_err::read_dir(&root)?.flatten().map(|entry| entry.path());
     paths.extend(beside.filter(|path| root != job.root && path.extension().is_some_and(|it| it == "json")));
@@ -65,10 +65,7 @@ async fn state(job: &Job<'_>, project: &Project) -> Result<State> {
     blocking(move || {
         let mut state = State { everything: Vec::new(), without_outputs: Vec::new() };
         for path in paths {
-            let mut tree = match (path.parent(), path.file_name()) {
-                (Some(dir), Some(name)) if !path.is_dir() => Tree::scan(dir, &Rules::Only(name.into()), None)?,
-                _ => Tree::scan(&path, &Rules::CompilerInputs, Some(&cache))?,
-            };
+            let mut tree = Tree::scan_any(&path, &Rules::CompilerInputs, &cache)?;
             state.everything.push(tree.fingerprint());
             tree.entries.retain(|entry| !is_output(&entry.path));
             state.without_outputs.push(tree.fingerprint());
@@ -79,7 +76,8 @@ async fn state(job: &Job<'_>, project: &Project) -> Result<State> {
 }
 
 fn is_output(path: &Path) -> bool {
-    OUTPUTS.iter().any(|folder| path.starts_with(folder)) || path.extension().is_some_and(|it| it == "tsbuildinfo")
+    OUTPUTS.iter().any(|folder| path.starts_with(folder.trim_matches('/')))
+        || path.extension().is_some_and(|it| it == "tsbuildinfo")
 }
 
 /// Brings the user's own node_modules up to date, and changes no other file.

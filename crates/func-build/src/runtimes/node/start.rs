@@ -1,7 +1,7 @@
 //! What `npm start` would run. Running it directly saves each pod npm's own start and memory.
 
 use super::project::Project;
-use crate::{Error, Result, runtimes::Start};
+use crate::{Error, Result, job::Job, runtimes::Start};
 
 const SERVER: &str = "faas-js-runtime";
 
@@ -34,11 +34,15 @@ pub(super) fn command(project: &Project) -> Result<Start> {
     Ok(start)
 }
 
-/// Kubernetes sets `FUNC_PORT` to a URL if the namespace has a Service called `func`, and the server cannot listen on
-/// that. The programs named here are started by `env` anyway, so the image has it.
-pub(super) fn on_port_8080(command: Vec<String>) -> Vec<String> {
-    let pin = [SERVER, "npm", "npx"].contains(&command[0].as_str()).then_some(["/usr/bin/env", "FUNC_PORT=8080"]);
-    pin.into_iter().flatten().map(String::from).chain(command).collect()
+/// The variable that has a local run listen on `FUNC_HOST`. faas-js-runtime listens on every interface, and has no
+/// setting for that.
+pub(super) fn host_setting(job: &Job<'_>, start: &Start) -> Result<(String, String)> {
+    const NAME: &str = "NODE_OPTIONS";
+    let script = job.workshop()?.join("listen.cjs");
+    fs_err::write(&script, include_str!("listen.cjs"))?;
+    let own = start.env.iter().find(|(name, _)| name == NAME).map(|(_, value)| value.clone());
+    let own = own.or_else(|| std::env::var(NAME).ok()).unwrap_or_default();
+    Ok((NAME.into(), format!("{own} --require {}", serde_json::json!(script.to_string_lossy()))))
 }
 
 /// `None` unless `script` is plain words: variables, then a program and its arguments.

@@ -7,12 +7,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::requirements::pyproject;
+use super::pyproject::pyproject;
 use crate::{
     Error, Result,
     hash::Key,
     job::{Cached, Job},
     layer::Layer,
+    tool::Tool,
 };
 
 /// Python 3 and this minor version.
@@ -109,6 +110,14 @@ impl HostPython {
         const SCRIPT: &str = "import sys; sys.path.pop(0); import importlib.util, json; assert sys.version_info[0] == 3
 print(json.dumps([sys.executable, sys.version_info[1], importlib.util.find_spec('pip') is not None]))";
         job.tool(program).args(["-c", SCRIPT]).json("python").await.ok()
+    }
+
+    /// This Python, set to run pip quietly, and whatever pip's own settings say of where to install.
+    pub(super) fn for_pip(&self, job: &Job<'_>) -> Tool {
+        let quiet = [("PIP_DISABLE_PIP_VERSION_CHECK", "1"), ("PIP_ROOT_USER_ACTION", "ignore"), ("PIP_NO_INPUT", "1")];
+        let contained = [("PIP_REQUIRE_VIRTUALENV", "0"), ("PIP_USER", "0")];
+        let settings = quiet.into_iter().chain(contained).chain(job.is_offline().then_some(("PIP_NO_INDEX", "1")));
+        settings.fold(job.tool(&self.executable), |python, (name, value)| python.env(name, value))
     }
 
     /// Writes bytecode for all in `dir`, as it will be at `destination`. `validation` is a way to judge by content.

@@ -4,11 +4,10 @@
 //! modules before its first answer.
 
 use std::{
-    io::{self, BufRead, BufReader, Read},
+    io::{self, Read},
     path::{Component, Path, PathBuf},
 };
 
-use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
 use super::host::{HostPython, Version};
@@ -19,7 +18,7 @@ use crate::{
     hash::Key,
     image::ImageLayer,
     job::{Cached, Job},
-    layer::Layer,
+    layer::{Layer, unzipped},
     source::{Kind, Rules, Tree},
 };
 
@@ -116,11 +115,8 @@ async fn compile(job: &Job<'_>, library: &Library, sources: &Path) -> Result<Opt
 
 /// Finds the standard library in `layer`, and writes the sources that are worth compiling below `into`.
 fn unpack_library(layer: impl Read, wanted: Option<Version>, into: &Path) -> io::Result<Option<Library>> {
-    let mut layer = BufReader::with_capacity(1 << 16, layer);
-    let is_gzip = layer.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    let tar: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(layer)) } else { Box::new(layer) };
     let (mut found, mut compiled, mut is_musl) = (None, Vec::new(), false);
-    for entry in tar::Archive::new(tar).entries()? {
+    for entry in tar::Archive::new(unzipped(layer)?).entries()? {
         let mut entry = entry?;
         let path: PathBuf = entry.path()?.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let Some((dir, version)) = library_of(&path).filter(|(_, version)| wanted.is_none_or(|it| it == *version))

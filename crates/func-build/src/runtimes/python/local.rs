@@ -7,26 +7,25 @@ use func_model::InvokeFormat;
 use super::{
     MAIN,
     host::{HostPython, Version},
-    install::pins,
     package_folder,
     requirements::Requirements,
+    tidy::remove_own_code,
 };
 use crate::{
     Error, Event, Result,
-    cache::unless_missing,
+    files::{link, unless_missing},
     hash::Key,
     job::Job,
-    local::workshop,
-    runtimes::{Start, go::link},
+    runtimes::Start,
 };
 
 /// Among the packages: the key that they were installed for, and on the next line the Python.
 const STAMP: &str = ".installed";
 
 /// Installs the dependencies, unless they are as they were.
-pub(crate) async fn local(job: &Job<'_>) -> Result<Start> {
+pub(super) async fn prepare(job: &Job<'_>) -> Result<Start> {
     let own = package_folder(job)?.map(|folder| job.root.join(folder));
-    let workshop = workshop(job)?;
+    let workshop = job.workshop()?;
     let (packages, included) = (workshop.join("site-packages"), workshop.join("included"));
     let _lock = job.cache.lock(&Key::of_path("python packages", &job.root)).await?;
     let python = installed(job, &packages).await?;
@@ -52,41 +51,18 @@ async fn installed(job: &Job<'_>, packages: &Path) -> Result<PathBuf> {
     }
     let python = python_for(job, version).await?;
     job.step(format!("Installing dependencies for Python {}", python.version));
-    let scratch = tempfile::tempdir_in(workshop(job)?)?;
+    let scratch = tempfile::tempdir_in(job.workshop()?)?;
     let fresh = scratch.path().join("packages");
-    fs_err::write(scratch.path().join("constraints.txt"), &requirements.constraints)?;
-    fs_err::write(scratch.path().join("requirements.txt"), "-c constraints.txt\nfunc-python\n")?;
-    let mut wanted = &requirements.arguments[..];
-    let (installer, name) = match job.which("uv") {
-        Some(uv) => {
-            let uv = job.tool(&uv).args(["pip", "install", "--compile-bytecode", "--no-progress", "--python"]);
-            (
-                uv.arg(&python.executable)
-                    .args(requirements.uv_rebuild_flag())
-                    .args(job.is_offline().then_some("--offline")),
-                "uv pip install",
-            )
-        }
-        None => {
-            let pip = || {
-                let pip = job.tool(&python.executable).env("PIP_REQUIRE_VIRTUALENV", "0").env("PIP_USER", "0");
-                let pip = pip.args(["-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"]);
-                pip.args(job.is_offline().then_some("--no-index"))
-            };
-            if let Some(hashed) = requirements.hashed() {
-                pip().arg("--target").arg(&fresh).args(hashed).run("pip install").await?;
-                fs_err::write(scratch.path().join("constraints.txt"), pins(&fresh)?)?;
-                wanted = &wanted[..wanted.len() - hashed.len()];
-            }
-            (pip(), "pip install")
-        }
-    };
-    let installer = installer.arg("--target").arg(&fresh).arg("-r").arg(scratch.path().join("requirements.txt"));
-    installer.args(wanted).run(name).await?;
-
-    // An installed copy of the function would hide its source.
-    unless_missing(fs_err::remove_dir_all(fresh.join("function")))?;
-    unless_missing(fs_err::remove_file(fresh.join("function.py")))?;
+    if let Some(uv) = job.which("uv") {
+        let uv = job.tool(&uv).args(["pip", "install", "--compile-bytecode", "--no-progress", "--python"]);
+        let uv = uv.arg(&python.executable).args(requirements.uv_rebuild_flag()).arg("--target").arg(&fresh);
+        let uv = uv.args(job.is_offline().then_some("--offline"));
+        uv.args(requirements.constrained(scratch.path())?).run("uv pip install").await?;
+    } else {
+        let pip = || python.for_pip(job).args(["-m", "pip", "install", "--quiet", "--target"]).arg(&fresh);
+        requirements.install_by_pip(scratch.path(), &fresh, |wanted| pip().args(wanted).run("pip install")).await?;
+    }
+    remove_own_code(&fresh)?;
     fs_err::write(fresh.join(MAIN.0), MAIN.1)?;
     fs_err::write(fresh.join(STAMP), format!("{}\n{}", key.hex(), python.executable.display()))?;
     unless_missing(fs_err::remove_dir_all(packages))?;
@@ -109,8 +85,8 @@ async fn python_for(job: &Job<'_>, version: Version) -> Result<HostPython> {
 fn link_included(job: &Job<'_>, dir: &Path) -> Result<()> {
     unless_missing(fs_err::remove_dir_all(dir))?;
     fs_err::create_dir(dir)?;
-    for path in &job.function.build.include {
-        let path = fs_err::canonicalize(job.root.join(path))?;
+    for path in job.included() {
+        let path = fs_err::canonicalize(path)?;
         link(&path, &dir.join(path.file_name().unwrap_or_default()))?;
     }
     Ok(())

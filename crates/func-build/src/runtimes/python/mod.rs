@@ -5,14 +5,17 @@ mod install;
 mod interpreter;
 mod listing;
 mod local;
+mod pyproject;
 mod requirements;
+mod tidy;
+
+use std::path::PathBuf;
 
 use async_trait::async_trait;
 use func_model::InvokeFormat;
 
-pub(crate) use self::local::local;
 use self::{host::Version, interpreter::Interpreter, requirements::Requirements};
-use super::{Contents, Runtime, Target, dependencies::Dependencies};
+use super::{Contents, Language, Runtime, Start, Target, dependencies::Dependencies};
 use crate::{
     Error, Result,
     hash::Key,
@@ -28,12 +31,8 @@ pub(super) struct Python;
 
 #[async_trait]
 impl Runtime for Python {
-    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
-        install::toolchain(job, Version::for_project(job).await?).await
-    }
-
-    fn ignored(&self) -> &'static [&'static str] {
-        &["*.egg-info/", "/.coverage"]
+    fn middleware_version(&self) -> Option<&'static str> {
+        Some(FUNC_PYTHON)
     }
 
     async fn default_base(&self, job: &Job<'_>) -> Result<Option<String>> {
@@ -57,8 +56,26 @@ impl Runtime for Python {
             layers: interpreter.bytecode.into_iter().chain([dependencies]).chain(source).collect(),
             command,
             env: vec![("PYTHONPATH".into(), path), ("PYTHONUNBUFFERED".into(), "1".into())],
-            middleware_version: Some(FUNC_PYTHON),
         })
+    }
+}
+
+#[async_trait]
+impl Language for Python {
+    async fn toolchain(&self, job: &Job<'_>) -> Result<Vec<String>> {
+        install::toolchain(job, Version::for_project(job).await?).await
+    }
+
+    fn ignored(&self) -> &'static [&'static str] {
+        &["*.egg-info/", "/.coverage"]
+    }
+
+    async fn local(&self, job: &Job<'_>) -> Result<Start> {
+        local::prepare(job).await
+    }
+
+    async fn neighbours(&self, job: &Job<'_>) -> Result<Vec<PathBuf>> {
+        Ok(Requirements::read(job).await?.places)
     }
 }
 

@@ -1,77 +1,36 @@
 //! What a Python function depends on, read without starting Python.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use func_model::Digest;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::Serialize;
 use url::Url;
 
-use super::{FUNC_PYTHON, listing::Listing};
-use crate::{Error, Result, job::Job};
+use super::{
+    FUNC_PYTHON,
+    listing::Listing,
+    pyproject::{Lock, Pyproject, pyproject, read_toml, with_source},
+};
+use crate::{Error, Result, files::unless_missing, job::Job};
 
 /// All that decides which packages get installed.
 #[derive(Default, Serialize)]
 pub(super) struct Requirements {
     /// Arguments for `pip install`, which runs in the function's folder.
-    pub arguments: Vec<String>,
+    arguments: Vec<String>,
     /// The lock file's versions, as a constraints file.
-    pub constraints: String,
+    constraints: String,
     /// The files that the installer will read besides, so that they count in the cache key.
     files: BTreeMap<String, String>,
     local_packages: Vec<Digest>,
+    /// Where those are.
+    #[serde(skip)]
+    pub places: Vec<PathBuf>,
     listing_has_hashes: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Pyproject {
-    pub project: Project,
-    tool: Tools,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub(super) struct Project {
-    pub requires_python: Option<String>,
-    name: Option<String>,
-    dependencies: Vec<String>,
-    dynamic: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Tools {
-    uv: toml::Table,
-    poetry: toml::Table,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Lock {
-    #[serde(alias = "packages")]
-    package: Vec<Locked>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-struct Locked {
-    name: String,
-    version: Option<String>,
-    source: toml::Table,
-    resolution_markers: Vec<String>,
-}
-
-pub(super) fn pyproject(job: &Job<'_>) -> Result<Option<Pyproject>> {
-    read_toml(job, "pyproject.toml")
-}
-
-fn read_toml<T: DeserializeOwned>(job: &Job<'_>, name: &str) -> Result<Option<T>> {
-    let Some(text) = job.read(name)? else { return Ok(None) };
-    toml::from_str(&text).map(Some).map_err(|error| {
-        // The error's own text quotes the line, which may hold an index's password.
-        let line = text.bytes().take(error.span().unwrap_or_default().start).filter(|&byte| byte == b'\n').count() + 1;
-        Error::project(format!("{name}:{line}: {}", error.message()), "correct it and build again")
-    })
 }
 
 impl Requirements {
@@ -107,9 +66,24 @@ impl Requirements {
         self.arguments.iter().chain(self.files.values()).chain([&self.constraints]).any(|it| it.contains(text))
     }
 
-    /// The arguments that name a requirements.txt with hashes, which pip takes only in a run of their own.
-    pub(super) fn hashed(&self) -> Option<&[String]> {
-        self.listing_arguments().filter(|_| self.listing_has_hashes)
+    /// Writes the constraints into `scratch`, and gives the arguments that install everything within them.
+    pub(super) fn constrained(&self, scratch: &Path) -> Result<Vec<OsString>> {
+        constrained(&self.arguments, &self.constraints, scratch)
+    }
+
+    /// Has `pip` fill `packages`. It wants hashes for all packages or for none. So those that have them come first,
+    /// in a run of their own, and func-python must fit.
+    pub(super) async fn install_by_pip<F: Future<Output = Result<()>>>(
+        &self,
+        scratch: &Path,
+        packages: &Path,
+        pip: impl Fn(Vec<OsString>) -> F,
+    ) -> Result<()> {
+        let Some(hashed) = self.listing_arguments().filter(|_| self.listing_has_hashes) else {
+            return pip(self.constrained(scratch)?).await;
+        };
+        pip(hashed.iter().map(OsString::from).collect()).await?;
+        pip(constrained(&self.arguments[..self.arguments.len() - hashed.len()], &pins(packages)?, scratch)?).await
     }
 
     /// uv keeps the wheel of a folder that a requirements.txt names, whatever has changed in its source.
@@ -149,9 +123,8 @@ impl Requirements {
     }
 
     async fn note_local(&mut self, job: &Job<'_>, path: &Path) -> Result<()> {
-        let digest =
-            if path.is_dir() { job.fingerprint(path).await? } else { crate::hash::digest_of(&fs_err::read(path)?) };
-        self.local_packages.push(digest);
+        self.local_packages.push(job.fingerprint(path).await?);
+        self.places.push(path.into());
         Ok(())
     }
 
@@ -171,73 +144,20 @@ impl Requirements {
     }
 }
 
-/// `dependency` as a direct reference, if `[tool.uv.sources]` says where it comes from. Else a namesake from the
-/// package index would be installed in its place.
-fn with_source(dependency: &str, uv: &toml::Table) -> String {
-    let normalised = |name: &str| name.to_ascii_lowercase().replace(['_', '.'], "-");
-    let name_end = dependency.find(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
-    let name = &dependency[..name_end.unwrap_or(dependency.len())];
-    let mut sources = uv.get("sources").and_then(toml::Value::as_table).into_iter().flatten();
-    let Some((_, source)) = sources.find(|(key, _)| normalised(key) == normalised(name)) else {
-        return dependency.into();
-    };
-    let field = |key: &str| source.get(key).and_then(toml::Value::as_str);
-    let mut address = match (field("path"), field("git"), field("url")) {
-        (Some(path), ..) if Path::new(path).is_absolute() => format!("file://{}", path.replace(' ', "%20")),
-        (Some(path), ..) => format!("{{root:uri}}/{}", path.replace(' ', "%20")),
-        (_, Some(git), _) => match ["rev", "tag", "branch"].into_iter().find_map(field) {
-            Some(revision) => format!("git+{git}@{revision}"),
-            None => format!("git+{git}"),
-        },
-        (_, _, Some(url)) => url.into(),
-        _ => return dependency.into(),
-    };
-    address.extend(field("subdirectory").map(|folder| format!("#subdirectory={folder}")));
-    let (specification, marker) =
-        dependency.split_once(';').map_or((dependency, None), |(it, marker)| (it, Some(marker)));
-    let with_extras = specification.find(']').map_or(name, |end| &specification[..=end]);
-    format!("{with_extras} @ {address}{}", marker.map(|marker| format!(" ;{marker}")).unwrap_or_default())
+fn constrained(wanted: &[String], constraints: &str, scratch: &Path) -> Result<Vec<OsString>> {
+    let file = scratch.join("requirements.txt");
+    fs_err::write(scratch.join("constraints.txt"), constraints)?;
+    // uv splits the value of `-c` at spaces, and so cannot be given the path itself. It warns of a file with no package.
+    fs_err::write(&file, "-c constraints.txt\nfunc-python\n")?;
+    Ok(["-r".into(), file.into()].into_iter().chain(wanted.iter().map(Into::into)).collect())
 }
 
-impl Lock {
-    fn constraints(&self) -> String {
-        let mut counts = BTreeMap::<_, usize>::new();
-        self.package.iter().for_each(|package| *counts.entry(&package.name).or_default() += 1);
-        let pin = |package: &Locked| {
-            let is_from_index = package.source.is_empty() || package.source.contains_key("registry");
-            let pin = format!("{}=={}", package.name, package.version.as_ref().filter(|_| is_from_index)?);
-            match &package.resolution_markers[..] {
-                [] => (counts[&package.name] == 1).then(|| pin + "\n"),
-                markers => Some(format!("{pin} ; ({})\n", markers.join(") or ("))),
-            }
-        };
-        self.package.iter().filter_map(pin).collect()
+/// The versions installed in `packages`, as a constraints file.
+fn pins(packages: &Path) -> Result<String> {
+    let mut pins = String::new();
+    for entry in unless_missing(fs_err::read_dir(packages))?.into_iter().flatten() {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        pins.extend(name.strip_suffix(".dist-info").map(|package| package.replacen('-', "==", 1) + "\n"));
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn uv_sources_become_direct_references() {
-        let uv = "sources = { my-lib = { path = '../lib' }, g = { git = 'https://h/g', tag = 'v1' } }".parse().unwrap();
-        for (dependency, expected) in [
-            ("My_Lib[x]>=1; os_name == 'posix'", "My_Lib[x] @ {root:uri}/../lib ; os_name == 'posix'"),
-            ("g", "g @ git+https://h/g@v1"),
-            ("other>=2", "other>=2"),
-        ] {
-            assert_eq!(with_source(dependency, &uv), expected);
-        }
-    }
-
-    #[test]
-    fn a_lock_file_pins_what_comes_from_an_index() {
-        let lock = r#"package = [
-            { name = "function", version = "0.1.0", source = { editable = "." } },
-            { name = "a", version = "1", source = { registry = "r" } },
-            { name = "b", version = "2", resolution-markers = ["x", "y"] },
-        ]"#;
-        assert_eq!(toml::from_str::<Lock>(lock).unwrap().constraints(), "a==1\nb==2 ; (x) or (y)\n");
-    }
+    Ok(pins)
 }
