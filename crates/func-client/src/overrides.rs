@@ -133,7 +133,7 @@ impl Overrides {
         self.git_dir.apply(&mut build.git.context_dir);
         self.pvc_size.apply(&mut build.pvc_size);
         self.remote_storage_class.apply(&mut build.remote_storage_class);
-        let builder = build.builder.or(global.builder).unwrap_or(Builder::Host).to_string();
+        let builder = build.builder.or(global.builder).unwrap_or_default().to_string();
         let mut builder_image = build.builder_images.remove(&builder);
         self.builder_image.apply(&mut builder_image);
         build.builder_images.extend(builder_image.map(|image| (builder, image)));

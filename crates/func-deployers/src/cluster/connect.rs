@@ -2,9 +2,10 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use func_model::root_cause;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use super::{Cluster, transport, wire::root_cause};
+use super::{Cluster, transport};
 use crate::{Error, Result};
 
 /// Which cluster to use. By default, kubectl's.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use func_model::root_cause;
 use http::{Method, Request, Response, header};
 use kube::client::UpgradeConnectionError;
 use serde::de::DeserializeOwned;
@@ -126,8 +127,4 @@ impl Cluster {
 
 fn is_policy(message: &str) -> bool {
     ["quota", "admission webhook", "AdmissionPolicy", "PodSecurity"].iter().any(|sign| message.contains(sign))
-}
-
-pub(super) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

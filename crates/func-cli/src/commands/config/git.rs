@@ -158,8 +158,7 @@ impl Report for Done {
 impl Report for func_model::Git {
     fn human(&self) -> Vec<String> {
         let Some(url) = &self.url else { return vec!["No repository is set".into()] };
-        let (revision, folder) =
-            (self.revision.as_deref().unwrap_or("main"), self.context_dir.as_deref().unwrap_or("."));
+        let (revision, folder) = (self.revision(), self.context_dir.as_deref().unwrap_or("."));
         vec![format!("Repository: {url}"), format!("Revision:   {revision}"), format!("Folder:     {folder}")]
     }
 }
