@@ -81,7 +81,7 @@ fn pack_gets_a_python_function_inside_its_scaffolding() {
     docker version
     docker context inspect
         --format={{.Endpoints.docker.Host}}
-    pack build func.invalid/hello[..]
+    pack build func.invalid/build/hello[..]
         --builder ghcr.io/knative/builder-jammy-base:v2
         --path [..]/context
         --network=host
@@ -94,7 +94,7 @@ fn pack_gets_a_python_function_inside_its_scaffolding() {
         --env=BP_PROCFILE_DEFAULT_PROCESS
         --env=TOKEN
     docker save
-        --output [..]/image.tar func.invalid/hello[..]
+        --output [..]/image.tar func.invalid/build/hello[..]
     ");
     let environment = at_home(&t, "environment");
     assert!(environment.contains("\nTOKEN=hunter2") && environment.contains("/home/docker.sock"), "{environment}");
@@ -126,7 +126,7 @@ fn s2i_gets_a_go_function_with_scripts_and_podman_when_docker_is_stopped() {
         --platform=linux/amd64 registry.access.redhat.com/ubi8/go-toolset
     podman info
         --format={{.Host.RemoteSocket.Path}}
-    s2i build [..]/context registry.access.redhat.com/ubi8/go-toolset func.invalid/hello[..]
+    s2i build [..]/context registry.access.redhat.com/ubi8/go-toolset func.invalid/build/hello[..]
         --copy
         --keep-symlinks
         --exclude=
@@ -136,7 +136,7 @@ fn s2i_gets_a_go_function_with_scripts_and_podman_when_docker_is_stopped() {
         --volume=[TMP]/hello/bindings:/platform/bindings:ro,Z
         --scripts-url=file://[..]/context/.func/build/bin
     podman save
-        --output [..]/image.tar func.invalid/hello[..]
+        --output [..]/image.tar func.invalid/build/hello[..]
     podman image inspect
         --format={{json .Config}} registry.access.redhat.com/ubi8/go-toolset
     ");
@@ -156,12 +156,12 @@ fn docker_gets_a_dockerfile_and_the_names_of_its_arguments() {
     insta::assert_snapshot!(calls(&t), @"
     docker version
     docker build
-        --tag func.invalid/hello[..]
+        --tag func.invalid/build/hello[..]
         --file [TMP]/hello/Dockerfile
         --pull
         --build-arg=TOKEN [..]/context
     docker save
-        --output [..]/image.tar func.invalid/hello[..]
+        --output [..]/image.tar func.invalid/build/hello[..]
     ");
     build(&t, "--platform linux/arm64").fails().says("made an image for amd64");
 }

@@ -104,3 +104,21 @@ fn a_run_that_cannot_serve_says_why() {
         assert_eq!(t.func("run --json --address 127.0.0.1:0").args(flags).fails().says(words).error_code(), code);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn its_own_output_is_no_edit() {
+    let t = bare("");
+    let mut run =
+        t.func("run --watch --json --address 127.0.0.1:0").under(["sh", "-c", r#"exec "$0" "$@" 2>output"#]).spawn();
+    run.wait_for("port");
+    t.edit("server.js", "giving up", "giving in");
+    let start = Instant::now();
+    while !t.read("output").contains("winding down") {
+        assert!(start.elapsed() < Duration::from_secs(60), "it has not started over");
+        sleep(Duration::from_millis(50));
+    }
+    run.interrupt();
+    let output = t.read("output");
+    assert!(output.lines().filter(|it| it.starts_with("Changed")).all(|it| it == "Changed: server.js"), "{output}");
+}

@@ -104,8 +104,9 @@ async fn make(
 ) -> Result<Imported> {
     // One name for each folder: the engine keeps only the latest image, and pack finds its cache by the name.
     let key = Key::of_path("container image", &job.root);
-    // The host needs a dot: pack takes `localhost` for an account on Docker Hub, and Podman for a registry.
-    let tag = format!("func.invalid/{}:{}", job.function.name, &key.hex()[..12]);
+    // The host needs a dot: pack takes `localhost` for an account on Docker Hub, and Podman for a registry. pack also
+    // refuses a path of one letter.
+    let tag = format!("func.invalid/build/{}:{}", job.function.name, &key.hex()[..12]);
     let _lock = job.cache.lock(&key).await?;
     let engine = Engine::find(job, kind).await?;
     job.step(format!("Building with {}", if builder.is_some() { kind.as_str() } else { engine.name() }));

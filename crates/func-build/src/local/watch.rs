@@ -117,6 +117,10 @@ impl Watcher {
             self.listen(file.parent().unwrap_or(&file))?;
             stamps.extend(fs::metadata(&file).map(|metadata| (file, stamp(&metadata))));
         }
+        // After `func run --watch >output`, each report of a change would be the next one.
+        for own in ["/dev/stdout", "/dev/stderr"].into_iter().flat_map(fs::canonicalize) {
+            stamps.remove(&own);
+        }
         Ok(stamps)
     }
 
