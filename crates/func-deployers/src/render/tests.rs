@@ -202,7 +202,7 @@ fn a_faulty_or_runaway_rule_is_refused() {
         (cel(&format!("{}1{}", "(".repeat(2000), ")".repeat(2000))), "does not compile"),
         (cel(&format!("1{}", "+1".repeat(2000))), "does not compile"),
         (cel("func.nmae"), "No such key: nmae"),
-        (cel("timestamp('2026-01-01T00:00:00Z')"), "JSON cannot hold"),
+        (cel("b'bytes'"), "JSON cannot hold"),
         (cel(&format!("{digits}.map(a, {digits}.map(b, {digits}.map(c, {digits}.map(d, 0))))")), "iteration budget"),
         (cel(&format!("['0123456789']{}", ".map(a, a+a+a+a+a+a+a+a)".repeat(12))), "reads more than 4 MiB"),
         (cel("object[object.spec.template.spec.containers[0].env[0].value]"), "No such key: ***"),
