@@ -125,3 +125,14 @@ fn a_closed_pipe_ends_a_command_quietly() {
         assert_eq!(both.code(), Some(code), "{line}");
     }
 }
+
+/// func's own are checked in its crate.
+#[test]
+fn every_help_of_func_util_has_examples() {
+    let t = TestContext::new();
+    let help = t.util("--help").ok().says("Examples:").stdout;
+    let listed = help.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.starts_with("  help"));
+    for name in listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next()) {
+        t.util([name, "--help"]).ok().says(&format!("Examples:\n  func-util {name} "));
+    }
+}

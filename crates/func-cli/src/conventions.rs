@@ -133,10 +133,19 @@ mod tests {
     }
 
     #[test]
-    fn every_command_has_examples() {
+    fn every_command_has_examples_that_parse() {
+        let mut tree = crate::command();
         for command in every_command(&crate::command()) {
             let after = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             assert!(after.contains("Examples:"), "`{}` has no examples", command.get_name());
+            // Of the shell's syntax, only what is quoted is kept, as one word.
+            let examples =
+                after.split("\n\n").next().unwrap().split('\'').step_by(2).collect::<Vec<_>>().join("QUOTED");
+            let calls: Vec<_> = examples.split(['\n', '#', '|', '&', '>', '(', ')']).map(str::trim).collect();
+            for call in calls.iter().filter(|call| call.starts_with("func ")) {
+                tree.try_get_matches_from_mut(call.split_whitespace())
+                    .unwrap_or_else(|error| panic!("{call}: {error}"));
+            }
         }
     }
 }

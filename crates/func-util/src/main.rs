@@ -15,7 +15,13 @@ use func_model::Diagnose;
 
 /// func's steps for Tekton pipelines
 #[derive(Parser)]
-#[command(name = "func-util", version)]
+#[command(
+    name = "func-util",
+    version,
+    after_help = "Examples:
+  func-util build . ghcr.io/alice/hello && func-util deploy . ghcr.io/alice/hello
+  func-util image ghcr.io/alice/func-util:0.1.0"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -33,25 +39,34 @@ enum Format {
 #[derive(Subcommand)]
 enum Command {
     /// Refuse a function that cannot be deployed, before anything is built
+    #[command(after_help = "Examples:\n  func-util gate . ghcr.io/alice/hello")]
     Gate(steps::Function),
     /// Build with this image's toolchain, push, and write ./image-digest
+    #[command(after_help = "Examples:\n  func-util build . ghcr.io/alice/hello")]
     Build(steps::Build),
     /// Deploy IMAGE, at the digest in ./image-digest if there is one
+    #[command(after_help = "Examples:\n  func-util deploy . ghcr.io/alice/hello")]
     Deploy(steps::Deploy),
     /// Write .func/build for pack or s2i, and ./middleware-version
+    #[command(after_help = "Examples:\n  func-util scaffold . pack")]
     Scaffold(containers::Scaffold),
     /// Write the Dockerfile and context of an s2i build
+    #[command(after_help = "Examples:\n  func-util s2i-generate --target /gen-source --builder-image IMAGE")]
     S2iGenerate(containers::S2iGenerate),
     /// Copy this program to FILE, for a later step in another image
+    #[command(after_help = "Examples:\n  func-util install /tools/func-util")]
     Install { file: OsString },
     /// Make the image that holds this program
+    #[command(after_help = "Examples:\n  func-util image ghcr.io/alice/func-util:0.1.0")]
     Image(image::Image),
     /// Not a shell: replace all in the working folder with the tar on stdin
+    #[command(after_help = "Examples:\n  func-util sh -c 'umask 0000 && exec tar -xmf -' < source.tar")]
     Sh {
         #[arg(short = 'c', value_name = "COMMAND", value_parser = [func_tekton::RECEIVE[2]])]
         command: String,
     },
     /// Carry bytes between two addresses: -, TCP:HOST:PORT or OPEN:FILE
+    #[command(after_help = "Examples:\n  func-util socat - TCP:hello.default.svc:80")]
     Socat(socat::Socat),
 }
 
