@@ -1,7 +1,8 @@
 //! What a function's pods write, whichever deployer runs them.
 
-use std::{collections::HashSet, future::ready, time::Duration};
+use std::{collections::HashSet, future::ready, io, time::Duration};
 
+use func_model::root_cause;
 use futures::{
     AsyncBufRead, AsyncBufReadExt, AsyncReadExt, StreamExt, TryStreamExt,
     stream::{self, BoxStream},
@@ -81,15 +82,17 @@ fn run_of(pod: &Object) -> Option<(String, i64)> {
 }
 
 impl Cluster {
-    /// The log of one container. It ends with the container or, if the pod has gone, at once.
+    /// The log of one container. It ends with the container or, if the pod has gone, at once. A broken connection is an error.
     pub fn log_lines(&self, pod: Id, parameters: LogParams) -> BoxStream<'static, Result<LogLine>> {
         let cluster = self.clone();
         let open = async move {
             let (pods, action) = (cluster.pods(&pod.namespace), format!("read the log of {pod}"));
             let reader = cluster.request(&action, pods.log_stream(&pod.name, &parameters)).await?;
-            let lines =
-                stream::unfold(Box::pin(reader), |mut reader| async { Some((next_line(&mut reader).await?, reader)) });
-            Ok::<_, Error>(lines.map(move |text| Ok(LogLine { pod: pod.name.clone(), text })))
+            let lines = stream::try_unfold(Box::pin(reader), |mut reader| async {
+                io::Result::Ok(next_line(&mut reader).await?.map(|line| (line, reader)))
+            });
+            let lines = lines.map_err(move |error| cluster.unreachable(root_cause(&error)));
+            Ok::<_, Error>(lines.map_ok(move |text| LogLine { pod: pod.name.clone(), text }))
         };
         stream::once(open)
             .try_flatten()
@@ -98,8 +101,8 @@ impl Cluster {
     }
 }
 
-async fn next_line(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<String> {
+async fn next_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<String>> {
     let mut line = Vec::new();
-    reader.take(LINE_LIMIT).read_until(b'\n', &mut line).await.ok().filter(|length| *length > 0)?;
-    Some(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned())
+    let length = reader.take(LINE_LIMIT).read_until(b'\n', &mut line).await?;
+    Ok((length > 0).then(|| String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned()))
 }

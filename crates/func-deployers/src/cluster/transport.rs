@@ -2,10 +2,13 @@
 //! request that runs beside another, and a deploy starts with ten.
 
 use std::{
+    error::Error,
+    iter::successors,
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
+use h2::Reason;
 use http::{Request, Response, header, uri::Scheme};
 use http_body_util::{BodyExt, combinators::BoxBody};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
@@ -34,7 +37,7 @@ type Pool = Client<HttpsConnector<HttpConnector>, Body>;
 struct Transport {
     /// HTTP/2 where the server agrees to it.
     shared: Pool,
-    /// HTTP/1.1, for upgrades to a WebSocket and for what the shared connection has no room for.
+    /// HTTP/1.1, for upgrades to a WebSocket and for what the shared connection has no room for or turns away.
     separate: Pool,
     streams: Arc<Semaphore>,
     first_connection: OnceLock<CaptureConnection>,
@@ -80,15 +83,23 @@ pub(super) fn client(mut config: kube::Config) -> kube::Result<kube::Client> {
 impl Transport {
     async fn send(
         self: Arc<Self>,
-        mut request: Request<Body>,
+        request: Request<Body>,
     ) -> Result<Response<BoxBody<bytes::Bytes, BoxError>>, BoxError> {
         let is_upgrade = request.headers().contains_key(header::UPGRADE);
         let stream = Arc::clone(&self.streams).try_acquire_owned().ok().filter(|_| !is_upgrade);
-        if stream.is_some() {
+        let response = if stream.is_some() {
+            let (head, body) = request.into_parts();
+            let copy = body.try_clone().map(|body| Request::from_parts(head.clone(), body));
+            let mut request = Request::from_parts(head, body);
             self.follow_the_first(&mut request).await;
-        }
-        let pool = if stream.is_some() { &self.shared } else { &self.separate };
-        Ok(pool.request(request).await?.map(|body| {
+            match (self.shared.request(request).await, copy) {
+                (Err(error), Some(copy)) if was_turned_away(&error) => self.separate.request(copy).await,
+                (response, _) => response,
+            }
+        } else {
+            self.separate.request(request).await
+        };
+        Ok(response?.map(|body| {
             let holding_the_stream = move |error| {
                 let _until_dropped = &stream;
                 BoxError::from(error)
@@ -108,4 +119,13 @@ impl Transport {
             first.clone().wait_for_connection_metadata().await;
         }
     }
+}
+
+/// Whether the server has said that it did not act on the request. API servers and their fronts retire connections
+/// to spread load (`--goaway-chance`), and drop the requests that were still on their way.
+fn was_turned_away(error: &(dyn Error + 'static)) -> bool {
+    let cause = successors(Some(error), |&error| error.source()).find_map(|cause| cause.downcast_ref::<h2::Error>());
+    cause.filter(|cause| cause.is_remote()).is_some_and(|cause| {
+        cause.reason() == Some(if cause.is_go_away() { Reason::NO_ERROR } else { Reason::REFUSED_STREAM })
+    })
 }

@@ -120,7 +120,7 @@ impl Cluster {
         }
     }
 
-    fn unreachable(&self, cause: String) -> Error {
+    pub(crate) fn unreachable(&self, cause: String) -> Error {
         Error::Unreachable { cluster: self.description.to_string(), cause }
     }
 }
