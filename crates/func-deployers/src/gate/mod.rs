@@ -49,10 +49,14 @@ impl Deployers {
     async fn plan(&self, request: DeployRequest) -> Result<(Plan, Vec<Event>)> {
         let DeployRequest { function, namespace, .. } = &request;
         let likely = choice::named(&request, None);
-        let (reading, surroundings, settings) = join!(
+        let expected = self.deployer(likely.unwrap_or(DeployerKind::Knative)).workload();
+        let (reading, surroundings, settings, ..) = join!(
             self.read(namespace, &function.name, likely.as_slice()),
             self.surroundings(namespace),
             self.check_settings(&request),
+            // Asked a round trip early. The cluster remembers the answers until their turn.
+            self.cluster.serves(&expected),
+            self.require_right("patch", &expected, namespace),
         );
         let (mut reading, surroundings) = (reading?, surroundings?);
         let (kind, is_default) = self.choose_deployer(&request, &reading).await?;
