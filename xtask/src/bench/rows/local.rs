@@ -13,7 +13,7 @@ pub const ROWS: &[Row] = &[
     api("`environment`", |bench| _ = each_tool(bench, "environment")),
     api("`tkn-tasks`", |bench| _ = each_tool(bench, "tkn-tasks")),
     api("`cache`", |bench| _ = func_alone(bench, "cache")),
-    api("`config ci`", |bench| _ = func_alone(bench, "config ci --force")),
+    api("`config ci`", workflow),
     api("`create`", create),
     api("`export`", export),
     api("`import`", import),
@@ -62,6 +62,12 @@ fn add_repository(bench: &mut Bench) {
     }
     bench
         .time(Tool::Floor("git clone"), &scene, |number| scene.command("git").args(format!("clone {url} ../{number}")));
+}
+
+fn workflow(bench: &mut Bench) {
+    let scene = with_function();
+    scene.commit_all();
+    bench.time(Tool::Func, &scene, |_| scene.func("config ci --force"));
 }
 
 const EXPORT: &str = "export --image registry.example.test/hello:1 --namespace shop --deployer";

@@ -1,16 +1,13 @@
 //! Installing Knative's real manifests, on a cluster of the row's own. Their pods cannot start, so nobody waits for them.
 
-use func_tests::SpareCluster;
 use func_tests::kind::CRD;
+use func_tests::{Cmd, SpareCluster};
 
 use super::{Bench, Row, Scene, Tool, api};
 
 pub const ROWS: &[Row] = &[
     api("`platform install serving kourier`", install),
-    api("`platform status`", |bench| {
-        let scene = Scene::near();
-        bench.time(Tool::Func, &scene, |_| scene.func("platform status"));
-    }),
+    api("`platform status`", status),
     api("`doctor`", |bench| {
         let scene = Scene::near();
         scene.create("go", "http");
@@ -20,13 +17,31 @@ pub const ROWS: &[Row] = &[
 
 const VERSION: &str = "1.23.0";
 
-fn install(bench: &mut Bench) {
-    let root = std::env::var("FUNC_TEST_MANIFESTS").expect("FUNC_TEST_MANIFESTS names Knative's manifests");
+fn manifests() -> String {
+    std::env::var("FUNC_TEST_MANIFESTS").expect("FUNC_TEST_MANIFESTS names Knative's manifests")
+}
+
+fn as_admin() -> (Scene, SpareCluster) {
     let (scene, cluster) = (Scene::near(), SpareCluster::start());
     scene.write(scene.kubeconfig(), cluster.admin.to_string());
-    let install = || {
-        scene.func(format!("platform install serving@{VERSION} kourier@{VERSION} --wait=false")).args(["--from", &root])
-    };
+    (scene, cluster)
+}
+
+fn install_knative(scene: &Scene) -> Cmd {
+    scene
+        .func(format!("platform install serving@{VERSION} kourier@{VERSION} --wait=false"))
+        .args(["--from", &manifests()])
+}
+
+fn status(bench: &mut Bench) {
+    let (scene, _cluster) = as_admin();
+    install_knative(&scene).ok();
+    bench.time(Tool::Func, &scene, |_| scene.func("platform status"));
+}
+
+fn install(bench: &mut Bench) {
+    let (scene, cluster) = as_admin();
+    let install = || install_knative(&scene);
     // Every run starts with nothing but the namespaces. func takes over what kubectl has applied.
     let clear = || {
         // No pod answers for them, so they would refuse the takeover's writes.
@@ -48,6 +63,6 @@ fn install(bench: &mut Bench) {
     );
     bench.time(Tool::Floor("kubectl apply --server-side"), &scene, |_| {
         clear();
-        scene.shell(&script).env("ROOT", &root)
+        scene.shell(&script).env("ROOT", manifests())
     });
 }

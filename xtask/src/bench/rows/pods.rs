@@ -8,7 +8,8 @@ use func_tests::{Cmd, SteadyClient, await_answer};
 use super::{Bench, PYTHON, Row, Scene, Tool, full};
 
 pub const ROWS: &[Row] = &[
-    full("`deploy` a one-line Python edit, until the new version answers", edit),
+    full("`deploy` a one-line Python edit, until the new version answers", edit_until_answered),
+    full("`deploy` that edit, until the command ends", edit),
     full("`deploy` that edit under a steady client", steady_client),
     full("`deploy` with nothing changed", |bench| unchanged(bench, Scene::near)),
     full("`deploy` with nothing changed, 50 ms away", |bench| unchanged(bench, Scene::far)),
@@ -42,17 +43,39 @@ fn deploy_edit(scene: &Scene, tool: Tool, number: usize) -> Cmd {
     scene.run(tool, "deploy")
 }
 
-fn edit(bench: &mut Bench) {
+/// After a rollout, old pods go on answering until kube-proxy next writes its rules.
+fn edit_until_answered(bench: &mut Bench) {
+    let answered = |scene: &Scene, number| _ = await_answer(&scene.ns.url_of("hello"), &scene.answer(number));
     for tool in bench.tools() {
         let scene = serving(Scene::near(), tool);
-        let answered = |number| _ = await_answer(&scene.ns.url_of("hello"), &scene.answer(number));
-        bench.time_until(tool, &scene, |number| deploy_edit(&scene, tool, number), answered);
+        bench.time_until(tool, &scene, |number| deploy_edit(&scene, tool, number), |number| answered(&scene, number));
     }
+    let scene = answering_from_a_variable();
+    bench.time_until(SET_ENV, &scene, |number| set_answer(&scene, number), |number| answered(&scene, number));
+}
+
+fn edit(bench: &mut Bench) {
     let scene = serving(Scene::near(), Tool::Func);
-    bench.time(Tool::Floor("kubectl set env, rollout status"), &scene, |number| {
-        settle_off_beat(&scene, number);
-        scene.shell(&format!("kubectl set env deploy/hello RUN={number}; kubectl rollout status deploy/hello"))
-    });
+    bench.time(Tool::Func, &scene, |number| deploy_edit(&scene, Tool::Func, number));
+    drop(scene);
+    let scene = answering_from_a_variable();
+    bench.time(SET_ENV, &scene, |number| set_answer(&scene, number));
+}
+
+const SET_ENV: Tool = Tool::Floor("kubectl set env, rollout status");
+
+fn answering_from_a_variable() -> Scene {
+    let scene = Scene::near();
+    scene.create("python", "http");
+    scene.edit(PYTHON, r#""Hello from Python""#, r#"__import__("os").getenv("ANSWER")"#);
+    scene.run(Tool::Func, "deploy").ok();
+    scene
+}
+
+fn set_answer(scene: &Scene, number: usize) -> Cmd {
+    settle_off_beat(scene, number);
+    let answer = scene.answer(number);
+    scene.shell(&format!("kubectl set env deploy/hello 'ANSWER={answer}'; kubectl rollout status deploy/hello"))
 }
 
 fn steady_client(bench: &mut Bench) {
@@ -62,7 +85,7 @@ fn steady_client(bench: &mut Bench) {
         bench.time(tool, &scene, |number| deploy_edit(&scene, tool, number));
         settle(&scene);
         let traffic = client.stop();
-        for reason in &traffic.lost {
+        for reason in traffic.lost.iter().filter(|_| tool == Tool::Func) {
             eprintln!("lost a call: {reason}");
         }
         bench.note(format!("lost {} of {} calls", traffic.lost.len(), traffic.lost.len() + traffic.answers.len()));
