@@ -5,7 +5,7 @@ use std::{env, path::PathBuf};
 use func_tests::Testbed;
 use func_tests::played::{Keda, Knative, Router, interceptor_in};
 
-use super::{Bench, Row, Scene, Tool, api, deploy_image};
+use super::{Bench, EXITS_WITH_1, Row, Scene, Tool, api, deploy_image};
 
 pub const ROWS: &[Row] = &[
     api("`deploy` a ready image, raw", raw),
@@ -61,10 +61,9 @@ fn diff(bench: &mut Bench) {
     scene.run(Tool::Func, deploy_image(&scene, 1)).ok();
     let image = ["--image".to_owned(), scene.image("v2")];
     scene.write("new.yaml", scene.func("export").args(&image[..]).ok().stdout);
-    let differs = ["sh", "-c", r#""$0" "$@"; [ $? = 1 ]"#];
-    bench.time(Tool::Func, &scene, |_| scene.func("diff").args(&image[..]).under(differs));
+    bench.time(Tool::Func, &scene, |_| scene.func("diff").args(&image[..]).under(EXITS_WITH_1));
     bench.time(Tool::Floor("kubectl diff --server-side"), &scene, |_| {
-        scene.kubectl("diff --server-side --force-conflicts -f new.yaml").under(differs)
+        scene.kubectl("diff --server-side --force-conflicts -f new.yaml").under(EXITS_WITH_1)
     });
 }
 

@@ -53,6 +53,9 @@ const fn full(name: &'static str, run: fn(&mut Bench)) -> Row {
 const PYTHON: &str = "function/func.py";
 const GO: &str = "function.go";
 
+/// Runs a command, and succeeds if that is its exit code.
+const EXITS_WITH_1: [&str; 3] = ["sh", "-c", r#""$0" "$@"; [ $? = 1 ]"#];
+
 /// The arguments that deploy version `number` of an image that needs no build. Go func needs the two flags.
 fn deploy_image(scene: &Scene, number: usize) -> String {
     format!("deploy --image {} --build=false --push=false", scene.image(&format!("v{number}")))

@@ -5,7 +5,7 @@ use std::{thread::sleep, time::Duration};
 use func_tests::kind::POD;
 use func_tests::{Cmd, SteadyClient, await_answer};
 
-use super::{Bench, PYTHON, Row, Scene, Tool, full};
+use super::{Bench, EXITS_WITH_1, PYTHON, Row, Scene, Tool, full};
 
 pub const ROWS: &[Row] = &[
     full("`deploy` a one-line Python edit, until the new version answers", edit_until_answered),
@@ -13,6 +13,7 @@ pub const ROWS: &[Row] = &[
     full("`deploy` that edit under a steady client", steady_client),
     full("`deploy` with nothing changed", |bench| unchanged(bench, Scene::near)),
     full("`deploy` with nothing changed, 50 ms away", |bench| unchanged(bench, Scene::far)),
+    full("`deploy` an image that does not exist, until that is undone", hopeless),
     full("`invoke`, by port-forward", invoke),
     full("`logs`", logs),
 ];
@@ -108,6 +109,14 @@ fn unchanged(bench: &mut Bench, scene: fn() -> Scene) {
     scene.write("manifests.json", manifests);
     bench.time(Tool::Floor("kubectl apply"), &scene, |_| {
         scene.kubectl("apply --server-side --force-conflicts --validate=false -f manifests.json")
+    });
+}
+
+fn hopeless(bench: &mut Bench) {
+    let scene = serving(Scene::near(), Tool::Func);
+    bench.time(Tool::Func, &scene, |number| {
+        settle_off_beat(&scene, number);
+        scene.func(["deploy", "--image", &scene.image(&format!("absent-{number}"))]).under(EXITS_WITH_1)
     });
 }
 
