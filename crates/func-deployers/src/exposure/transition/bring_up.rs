@@ -64,15 +64,7 @@ impl<'a> Transition<'a> {
         match attempt.cluster().wait(object.clone(), &wait, |object, _| exposer.admission(object)).await {
             Ok(admitted) if exposer.fits(target, &admitted) => Ok(admitted),
             Ok(_) => Err(Error::Superseded),
-            Err(error) => Err(match with_latest_warning(attempt.cluster(), &object, error).await {
-                // A longer timeout would not help.
-                error @ Error::TimedOut { waited, .. } if exposer.deadline() == Some(waited) => Error::refused(
-                    "rollout_timeout",
-                    error.to_string(),
-                    "ask the cluster's admin whether its controller is running, and serves this namespace and labels",
-                ),
-                error => error,
-            }),
+            Err(error) => Err(explained(attempt.cluster(), wanted, &object, error).await),
         }
     }
 
@@ -91,15 +83,7 @@ impl<'a> Transition<'a> {
             if is_taken { Progress::Ready } else { exposer.admission(object) }
         };
         match attempt.cluster().wait(object.clone(), &wait, judge).await {
-            Err(error) => Err(match with_latest_warning(attempt.cluster(), &object, error).await {
-                // A longer timeout would not help.
-                error @ Error::TimedOut { waited, .. } if exposer.deadline() == Some(waited) => Error::refused(
-                    "rollout_timeout",
-                    error.to_string(),
-                    "ask the cluster's admin whether its controller is running, and serves this namespace and labels",
-                ),
-                error => error,
-            }),
+            Err(error) => Err(explained(attempt.cluster(), wanted, &object, error).await),
             answered => answered,
         }
     }
@@ -172,14 +156,21 @@ impl<'a> Transition<'a> {
     }
 }
 
-/// The controllers of Ingresses and load balancers give their reasons in events alone.
-async fn with_latest_warning(cluster: &Cluster, object: &Object, mut error: Error) -> Error {
-    if let Error::TimedOut { reason, .. } = &mut error {
-        let fields = format!("type=Warning,involvedObject.uid={}", object.uid().unwrap_or_default());
-        let events = cluster.list(&Query { fields, ..Query::new(Kind::EVENT, object.namespace(), "") }).await;
-        if let Some(event) = events.unwrap_or_default().iter().max_by_key(|event| event.text("/lastTimestamp")) {
-            *reason = explain(event);
-        }
+/// A timeout with its reason, which the controllers of Ingresses and load balancers give in events alone.
+async fn explained(cluster: &Cluster, wanted: &Wanted, object: &Object, mut error: Error) -> Error {
+    let Error::TimedOut { reason, waited, .. } = &mut error else { return error };
+    let fields = format!("type=Warning,involvedObject.uid={}", object.uid().unwrap_or_default());
+    let events = cluster.list(&Query { fields, ..Query::new(Kind::EVENT, object.namespace(), "") }).await;
+    if let Some(event) = events.unwrap_or_default().iter().max_by_key(|event| event.text("/lastTimestamp")) {
+        *reason = explain(event);
     }
-    error
+    if wanted.exposer.deadline() != Some(*waited) {
+        return error;
+    }
+    // A longer timeout would not help.
+    Error::refused(
+        "rollout_timeout",
+        error.to_string(),
+        "ask the cluster's admin whether its controller is running, and serves this namespace and labels",
+    )
 }
