@@ -87,7 +87,7 @@ fn drop_unclaimed(value: &mut Value, taken: &Value, claimed: &Value) {
 }
 
 /// Whether `item` is the one of its list that a field set names by `keys`.
-pub(super) fn has_keys(item: &Value, keys: &str) -> bool {
+fn has_keys(item: &Value, keys: &str) -> bool {
     let keys = serde_json::from_str::<Map<String, Value>>(keys);
     keys.is_ok_and(|keys| keys.iter().all(|(key, wanted)| item[key] == *wanted))
 }

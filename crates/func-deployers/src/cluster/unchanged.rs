@@ -1,11 +1,15 @@
 //! Tells from `managedFields` that an apply would change nothing. Any doubt counts as a change.
 
-use serde_json::Value;
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
 
 use super::{
     Field, Object,
-    takeover::{has_keys, is_funcs, managed_fields},
+    takeover::{is_funcs, managed_fields},
 };
+
+type Keys = Map<String, Value>;
 
 impl Object {
     /// Whether this live object has every value of `desired`, and func has set no other field of it.
@@ -36,11 +40,16 @@ fn holds(live: &Value, desired: &Value, owned: &Value) -> bool {
             fields.len() == members.len() && fields.iter().all(is_held)
         }
         Value::Array(items) => {
-            let set_of = |item| {
-                members.iter().find(|(member, _)| member.strip_prefix("k:").is_some_and(|keys| has_keys(item, keys)))
+            // A set names each item by the values of the list's key fields, as in `k:{"name":"A"}`.
+            let keys_of = |member: &str| serde_json::from_str::<Keys>(member.strip_prefix("k:")?).ok();
+            let sets: HashMap<_, _> =
+                members.iter().filter_map(|(member, set)| Some((keys_of(member)?, *set))).collect();
+            let Some(first) = keys_of(members[0].0) else { return false };
+            let set_of = |item: &Value| {
+                sets.get(&first.keys().map(|key| (key.clone(), item[key].clone())).collect::<Keys>()).copied()
             };
             let live = live.as_array().into_iter().flatten();
-            let ours: Vec<_> = live.filter_map(|item| Some((item, set_of(item)?.1))).collect();
+            let ours: Vec<_> = live.filter_map(|item| Some((item, set_of(item)?))).collect();
             [ours.len(), members.len()] == [items.len(); 2]
                 && ours.into_iter().zip(items).all(|((live, owned), item)| holds(live, item, owned))
         }
